@@ -63,5 +63,5 @@ def test_diabetes_is_scikit_learns_raw_copy_with_its_licence():
     assert_array_equal(ours.y, theirs.target)
     assert list(ours.feature_names) == theirs.feature_names
     assert "442 rows" in repr(ours)
-    licence = files("lasso_witness._foundations") / "data" / "diabetes.LICENSE"
+    licence = files("lasso_witness._support") / "data" / "diabetes.LICENSE"
     assert "BSD 3-Clause" in licence.read_text()

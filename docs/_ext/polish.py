@@ -5,7 +5,7 @@ from importlib import import_module
 
 from docutils import nodes
 
-from lasso_witness._foundations.results import Result
+from lasso_witness._support.results import Result
 
 
 def mark_proofs(app, doctree):

@@ -47,36 +47,36 @@ if TYPE_CHECKING:
     from . import norms as norms
     from . import plot as plot
     from . import solvers as solvers
-    from ._analysis.ranges import CoefficientRanges as CoefficientRanges
-    from ._analysis.ranges import coefficient_ranges as coefficient_ranges
-    from ._analysis.window import RecoveryWindow as RecoveryWindow
-    from ._analysis.window import recovery_window as recovery_window
-    from ._analysis.witness import Step as Step
-    from ._analysis.witness import Witness as Witness
-    from ._analysis.witness import witness as witness
     from ._experiments.planning import SampleSize as SampleSize
     from ._experiments.planning import sample_size as sample_size
     from ._experiments.probability import RecoveryProbability as RecoveryProbability
     from ._experiments.probability import recovery_probability as recovery_probability
     from ._experiments.sweep import PhaseTransition as PhaseTransition
     from ._experiments.sweep import phase_transition as phase_transition
-    from ._foundations.warnings import ConvergenceWarning as ConvergenceWarning
-    from ._foundations.warnings import UndecidedWarning as UndecidedWarning
+    from ._fits.basis_pursuit import BasisPursuit as BasisPursuit
+    from ._fits.basis_pursuit import basis_pursuit as basis_pursuit
+    from ._fits.certify import certify as certify
+    from ._fits.constrained import ConstrainedFit as ConstrainedFit
+    from ._fits.constrained import constrained_lasso as constrained_lasso
+    from ._fits.fit import Fit as Fit
+    from ._fits.fit import LassoPath as LassoPath
+    from ._fits.homotopy import Event as Event
+    from ._fits.homotopy import Homotopy as Homotopy
+    from ._fits.homotopy import homotopy as homotopy
+    from ._fits.lasso import lam_max as lam_max
+    from ._fits.lasso import lasso as lasso
+    from ._fits.lasso import lasso_path as lasso_path
+    from ._fits.ranges import CoefficientRanges as CoefficientRanges
+    from ._fits.ranges import coefficient_ranges as coefficient_ranges
     from ._proof.certificate import Certificate as Certificate
     from ._proof.certificate import Status as Status
-    from ._solvers.basis_pursuit import BasisPursuit as BasisPursuit
-    from ._solvers.basis_pursuit import basis_pursuit as basis_pursuit
-    from ._solvers.certify import certify as certify
-    from ._solvers.constrained import ConstrainedFit as ConstrainedFit
-    from ._solvers.constrained import constrained_lasso as constrained_lasso
-    from ._solvers.fit import Fit as Fit
-    from ._solvers.fit import LassoPath as LassoPath
-    from ._solvers.homotopy import Event as Event
-    from ._solvers.homotopy import Homotopy as Homotopy
-    from ._solvers.homotopy import homotopy as homotopy
-    from ._solvers.lasso import lam_max as lam_max
-    from ._solvers.lasso import lasso as lasso
-    from ._solvers.lasso import lasso_path as lasso_path
+    from ._support.warnings import ConvergenceWarning as ConvergenceWarning
+    from ._support.warnings import UndecidedWarning as UndecidedWarning
+    from ._theory.window import RecoveryWindow as RecoveryWindow
+    from ._theory.window import recovery_window as recovery_window
+    from ._theory.witness import Step as Step
+    from ._theory.witness import Witness as Witness
+    from ._theory.witness import witness as witness
 else:
     _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
     # A star import must work without the optional scikit-learn.

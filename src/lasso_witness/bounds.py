@@ -4,9 +4,9 @@
 are kept beside the sharper ones, and labelled. Logarithms are natural.
 """
 
-from ._foundations.bounds.chain import Chain, Link, lecture_chain, product_bounds
-from ._foundations.bounds.eigenvalues import Gershgorin, extreme_eigenvalues, gershgorin
-from ._foundations.bounds.guarantees import (
+from ._theory.bounds.chain import Chain, Link, lecture_chain, product_bounds
+from ._theory.bounds.eigenvalues import Gershgorin, extreme_eigenvalues, gershgorin
+from ._theory.bounds.guarantees import (
     Guarantee,
     fixed_design_guarantee,
     lecture_failure,
@@ -14,13 +14,13 @@ from ._foundations.bounds.guarantees import (
     rademacher_lam,
     rademacher_sample_size,
 )
-from ._foundations.bounds.tails import (
+from ._theory.bounds.tails import (
     cross_correlation_tail,
     hoeffding,
     matrix_chernoff_lower,
     matrix_chernoff_upper,
 )
-from ._foundations.bounds.thresholds import (
+from ._theory.bounds.thresholds import (
     GaussianThresholds,
     basis_pursuit_transition,
     gaussian_sample_size,

@@ -1,6 +1,6 @@
 """Conditions for support recovery, from a design or a covariance matrix."""
 
-from ._analysis.conditions import (
+from ._theory.conditions import (
     Condition,
     Diagnosis,
     coherence,

@@ -10,8 +10,9 @@ import numpy as np
 from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 
-from ._foundations.arrays import Floats, Indices, Matrix, MatrixLike
-from ._foundations.inputs import (
+from ._fits.lasso import lam_max, lasso, lasso_path
+from ._support.arrays import Floats, Indices, Matrix, MatrixLike
+from ._support.inputs import (
     read_matrix,
     read_per_column,
     read_per_row,
@@ -19,8 +20,7 @@ from ._foundations.inputs import (
     require_finite,
     require_same_index,
 )
-from ._foundations.scalars import read_count, read_lam, read_positive, read_switch
-from ._solvers.lasso import lam_max, lasso, lasso_path
+from ._support.scalars import read_count, read_lam, read_positive, read_switch
 
 try:
     from sklearn.base import BaseEstimator, RegressorMixin

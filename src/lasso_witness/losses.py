@@ -1,5 +1,5 @@
 """Smooth convex losses for the witness and the proximal Newton solver, and their protocol."""
 
-from ._foundations.losses import Huber, Logistic, Loss, Poisson, Squared
+from ._model.losses import Huber, Logistic, Loss, Poisson, Squared
 
 __all__ = ["Huber", "Logistic", "Loss", "Poisson", "Squared"]

@@ -1,6 +1,6 @@
 """Matrix norms, supports and signs, and the ℓ1 norm's subdifferential, prox and ball."""
 
-from ._foundations.norms import (
+from ._theory.norms import (
     induced_inf,
     max_entry,
     project_l1_ball,

@@ -5,7 +5,7 @@
 ``lasso_witness.lasso``.
 """
 
-from ._solvers.proximal_newton import NewtonFit, proximal_newton
-from ._solvers.teaching import History, coordinate_descent, fista, ista
+from ._fits.proximal_newton import NewtonFit, proximal_newton
+from ._theory.teaching import History, coordinate_descent, fista, ista
 
 __all__ = ["History", "NewtonFit", "coordinate_descent", "fista", "ista", "proximal_newton"]

@@ -1,1 +1,1 @@
-"""Layer 2: random designs, recovery probability, sweeps and planning."""
+"""Random designs, the probability of recovery, and planning."""

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from .._foundations.arrays import Floats, Indices, MatrixLike, to_dense
-from .._foundations.inputs import read_matrix
-from .._foundations.restricted import EPS
-from .._foundations.results import describe
-from .._foundations.scalars import read_number
+from .._support.arrays import Floats, Indices, MatrixLike, to_dense
+from .._support.inputs import read_matrix
+from .._support.results import describe
+from .._support.scalars import read_number
+from .._theory.restricted import EPS
 from .trials import Population
 
 MAX_COLUMNS = 10**7

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._foundations.arrays import Floats, Indices, Matrix, MatrixLike, Names
-from .._foundations.inputs import read_matrix
-from .._foundations.scalars import read_count, read_non_negative
+from .._support.arrays import Floats, Indices, Matrix, MatrixLike, Names
+from .._support.inputs import read_matrix
+from .._support.scalars import read_count, read_non_negative
 from .covariances import AR1, Equicorrelated, ExchangeableSplit, FullCovariance
 from .discrete_trials import RademacherSampler, ResampledSampler, random_signs
 from .gaussian_trials import ExchangeableSampler, GaussianSampler

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from .._foundations.arrays import Floats, Indices, Mask, Matrix, to_dense
-from .._foundations.norms import column_maxima, column_norms
-from .._foundations.restricted import DependentColumnsError, factor, rounding_level
+from .._support.arrays import Floats, Indices, Mask, Matrix, to_dense
+from .._theory.norms import column_maxima, column_norms
+from .._theory.restricted import DependentColumnsError, factor, rounding_level
 from .covariances import other_columns, require_drawable
 from .trials import Draws, Population, Sampler
 

@@ -10,7 +10,7 @@ import math
 import numpy as np
 from scipy.special import ndtr
 
-from .._foundations.arrays import Floats
+from .._support.arrays import Floats
 from .covariances import ExchangeableSplit, Split
 from .trials import EDGE, Draws, Outcome, Sampler
 

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .._foundations.arrays import Floats
-from .._foundations.jit import kernel
+from .._model.jit import kernel
+from .._support.arrays import Floats
 
 
 @kernel()

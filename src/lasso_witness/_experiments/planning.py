@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._foundations.arrays import Floats, Names
-from .._foundations.results import Result, Table, describe
-from .._foundations.scalars import read_count, read_non_negative, read_number
+from .._support.arrays import Floats, Names
+from .._support.results import Result, Table, describe
+from .._support.scalars import read_count, read_non_negative, read_number
 from .designs import Design, Gaussian, Seed, read_design
 from .intervals import TAIL, binomial_interval
 from .probability import Recovery, RecoveryProbability

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._foundations.arrays import Floats
-from .._foundations.results import Result, Table
-from .._foundations.scalars import read_count, read_non_negative
+from .._support.arrays import Floats
+from .._support.results import Result, Table
+from .._support.scalars import read_count, read_non_negative
 from .designs import Design, Seed, read_design
 from .intervals import binomial_interval, bounded_interval, standard_error
 from .runner import Runner

@@ -10,9 +10,9 @@ import math
 import numpy as np
 from scipy.optimize import nnls
 
-from .._foundations.arrays import Floats, Indices
-from .._foundations.norms import column_norms
-from .._foundations.restricted import DependentColumnsError, factor, rounding_level
+from .._support.arrays import Floats, Indices
+from .._theory.norms import column_norms
+from .._theory.restricted import DependentColumnsError, factor, rounding_level
 from .trials import Outcome
 
 # A best certificate within this of 1 is a tie. Rounding is far below it, sampling error far above.

@@ -12,9 +12,9 @@ from typing import Protocol
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
 
-from .._foundations.arrays import Floats
-from .._foundations.progress import progress
-from .._foundations.scalars import read_number
+from .._support.arrays import Floats
+from .._support.progress import progress
+from .._support.scalars import read_number
 from .designs import Seed
 
 _NUMBERS_IN_A_BATCH = 2**17

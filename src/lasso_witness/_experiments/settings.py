@@ -6,10 +6,10 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from .._foundations.arrays import Floats, Indices, Names
-from .._foundations.inputs import read_vector, series_labels
-from .._foundations.scalars import read_count, read_lam, read_number
-from .._foundations.supports import read_support
+from .._support.arrays import Floats, Indices, Names
+from .._support.inputs import read_vector, series_labels
+from .._support.scalars import read_count, read_lam, read_number
+from .._support.supports import read_support
 
 Penalty: TypeAlias = float | Literal["any"] | Callable[..., float]
 MAX_SIZE = 10**18

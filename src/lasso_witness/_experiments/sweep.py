@@ -9,9 +9,9 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._foundations.arrays import Floats, Indices, to_dense
-from .._foundations.results import Result, Table
-from .._foundations.scalars import read_count, read_non_negative, read_positive
+from .._support.arrays import Floats, Indices, to_dense
+from .._support.results import Result, Table
+from .._support.scalars import read_count, read_non_negative, read_positive
 from .designs import Design, Seed, read_design
 from .probability import Failures, Recovery, RecoveryProbability, add_up, summarise
 from .runner import Runner

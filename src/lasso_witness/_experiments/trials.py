@@ -12,7 +12,7 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
-from .._foundations.arrays import Floats, Mask
+from .._support.arrays import Floats, Mask
 
 # Without noise a coefficient can vanish exactly at lam. This close to that point the sign is lost,
 # whichever way the point was rounded.

@@ -1,1 +1,1 @@
-"""Layer 5: the two tiers of proof. They import no solver, so they can be audited alone."""
+"""The verifier and its tiers. They import no search, and they alone make certificates."""

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from .._foundations.arrays import Floats
-from .._foundations.results import Result, Table
+from .._support.arrays import Floats
+from .._support.results import Result, Table
 
 
 class Status(StrEnum):

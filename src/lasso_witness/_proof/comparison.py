@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from .._foundations.arrays import Floats
-from .._foundations.problem import Problem
-from .._foundations.results import describe, listing
+from .._model.problem import Problem
+from .._support.arrays import Floats
+from .._support.results import describe, listing
 from .certificate import Certificate, Status, unproved
-from .minimiser import Minimiser
+from .solution import Minimiser
 
 _WORDS = {1: "positive", -1: "negative", 0: "zero"}
 
@@ -39,7 +39,7 @@ def compare(problem: Problem, known: Minimiser, claimed: Floats) -> Certificate:
     distance = float(gaps.max(where=~movable, initial=0.0))
     distance = math.nextafter(distance * (1 + 2.0**-50), math.inf) if distance else 0.0
     if others is not None and known.groups:
-        from .rational import round_up
+        from .exact.rational import round_up
 
         unused = [j for j in others.columns if penalised[j] and claimed[j] == 0]
         if needed := others.ban(unused):

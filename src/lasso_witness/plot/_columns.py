@@ -5,8 +5,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import ScaledTranslation
 
-from .._foundations.arrays import Floats, Indices, Names
-from .._foundations.results import label
+from .._support.arrays import Floats, Indices, Names
+from .._support.results import label
 from ._style import VERMILION, plain
 
 _MAX_TICKS = 25

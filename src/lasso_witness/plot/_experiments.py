@@ -11,9 +11,9 @@ from matplotlib.collections import PolyCollection
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
 
-from .._foundations.arrays import Floats, Indices
-from .._foundations.bounds.thresholds import basis_pursuit_transition
-from .._foundations.results import cell
+from .._support.arrays import Floats, Indices
+from .._support.results import cell
+from .._theory.bounds.thresholds import basis_pursuit_transition
 from ._style import COLORS, GREY, VERMILION, axes_or_new, plain
 
 if TYPE_CHECKING:

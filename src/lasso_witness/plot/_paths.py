@@ -8,16 +8,16 @@ from matplotlib.collections import LineCollection
 from matplotlib.font_manager import FontProperties
 from matplotlib.ticker import MaxNLocator
 
-from .._foundations.arrays import Floats, Names
-from .._foundations.results import label
-from .._foundations.scalars import read_count
+from .._support.arrays import Floats, Names
+from .._support.results import label
+from .._support.scalars import read_count
 from ._style import BLUE, COLORS, GREY, VERMILION, axes_or_new, plain
 
 if TYPE_CHECKING:
-    from .._analysis.ranges import CoefficientRanges
-    from .._solvers.fit import LassoPath
-    from .._solvers.homotopy import Homotopy
-    from .._solvers.teaching import History
+    from .._fits.fit import LassoPath
+    from .._fits.homotopy import Homotopy
+    from .._fits.ranges import CoefficientRanges
+    from .._theory.teaching import History
 
 _LONGEST_NAME = 24
 _DASHES = ("-", "--", ":", "-.")

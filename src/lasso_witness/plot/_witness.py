@@ -9,13 +9,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from .._analysis.witness import Witness
-from .._foundations.inputs import read_per_column
+from .._support.inputs import read_per_column
+from .._theory.witness import Witness
 from ._columns import column_axis, legend_below, marker_size, name_points, require
 from ._style import _STYLE, BLACK, BLUE, GREY, VERMILION, axes_or_new
 
 if TYPE_CHECKING:
-    from .._solvers.fit import Fit
+    from .._fits.fit import Fit
 
 _WITNESS_OR_FIT = "a witness or a fit"
 

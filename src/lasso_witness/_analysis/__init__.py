@@ -1,1 +1,0 @@
-"""Layer 3: the witness, the recovery window, coefficient ranges and design conditions."""

@@ -1,0 +1,204 @@
+"""``lasso``, ``lasso_path`` and ``lam_max``."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._model.problem import read_problem
+from .._proof.certificate import Status
+from .._search.solver import Prover
+from .._support.arrays import Floats, MatrixLike
+from .._support.inputs import read_vector
+from .._support.scalars import read_lam
+from .._support.warnings import UndecidedWarning, warn
+from .fit import Fit, LassoPath
+from .path import solve_path
+
+
+def lasso(
+    X: MatrixLike,
+    y: ArrayLike,
+    lam: float,
+    *,
+    intercept: bool = False,
+    standardize: bool = False,
+    penalty_weight: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    ridge: float = 0.0,
+) -> Fit:
+    r"""Find the variables and signs that the lasso selects, and prove them.
+
+    Minimises :math:`\frac{1}{2n}\|y - Xw\|_2^2 + \lambda\|w\|_1` or, with all the options,
+
+    .. math::
+
+        \frac{\sum_i s_i (y_i - b - x_i^\top w)^2}{2\sum_i s_i}
+        + \lambda \sum_j v_j d_j |w_j| + \frac{\text{ridge}}{2} \sum_j d_j^2 w_j^2 .
+
+    There is no tolerance to set: the solver stops when it has a proof. If there are many
+    minimisers it returns one whose selected columns are independent, and says so.
+
+    Parameters
+    ----------
+    X : array, sparse matrix or data frame of shape (n, p)
+        The design. Values are read as float64; column names carry over to the result.
+    y : array of shape (n,) or (n, 1)
+        The response.
+    lam : float
+        The penalty :math:`\lambda > 0`. It is scikit-learn's ``alpha``.
+    intercept : bool, default False
+        Whether to fit an unpenalised :math:`b`.
+    standardize : bool, default False
+        Whether :math:`d_j` is column j's weighted standard deviation, instead of 1. Coefficients
+        stay in the units of the data, and a constant column is held at zero.
+    penalty_weight : array of shape (p,), optional
+        The :math:`v_j \ge 0`. A weight of 0 leaves a column unpenalised.
+    sample_weight : array of shape (n,), optional
+        The :math:`s_i \ge 0`.
+    ridge : float, default 0
+        The weight of the squared penalty, which makes this the elastic net.
+
+    Returns
+    -------
+    Fit
+        Its certificate is "proved" or, with an :class:`UndecidedWarning`, "undecided".
+
+    See Also
+    --------
+    certify : Judge coefficients from any other solver.
+    coefficient_ranges : Describe all the minimisers.
+
+    Examples
+    --------
+    >>> import lasso_witness as lw
+    >>> fit = lw.lasso([[2, 0, 0], [0, 2, 0], [0, 0, 2], [0, 0, 0]], [6, -4, 1, 0], lam=1)
+    >>> fit.coef
+    array([ 2., -1.,  0.])
+    >>> print(fit.certificate.status, fit.certificate.unique)
+    proved True
+    """
+    lam = read_lam(lam)
+    problem = read_problem(X, y, intercept, standardize, penalty_weight, sample_weight, ridge)
+    with np.errstate(all="ignore"):
+        found = Prover(problem).minimise(lam)
+    certificate = found.certificate(problem)
+    if certificate.status is Status.UNDECIDED:
+        warn(f"The fit at lam={lam:g} is not proved. {certificate.reason}", UndecidedWarning)
+    return Fit(
+        found.coef, found.intercept, lam, found.dual, found.objective, certificate, problem.names
+    )
+
+
+def lasso_path(
+    X: MatrixLike,
+    y: ArrayLike,
+    lams: ArrayLike | None = None,
+    *,
+    intercept: bool = False,
+    standardize: bool = False,
+    penalty_weight: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    ridge: float = 0.0,
+) -> LassoPath:
+    """Solve the lasso at many penalties, and prove every answer.
+
+    A slow path shows a progress bar in a terminal or a notebook, and can be interrupted.
+
+    Parameters
+    ----------
+    X, y : arrays of shapes (n, p) and (n,)
+        The data, as for :func:`lasso`.
+    lams : array of shape (m,), optional
+        Positive penalties, in any order. By default 100, evenly spaced in their logarithm from
+        :func:`lam_max` down to a thousandth of it, or to a hundredth if ``n < p``.
+    intercept, standardize, penalty_weight, sample_weight, ridge
+        As for :func:`lasso`.
+
+    Returns
+    -------
+    LassoPath
+        The fits, in the order of ``lams``.
+
+    Examples
+    --------
+    >>> import lasso_witness as lw
+    >>> path = lw.lasso_path([[2, 0], [0, 2], [0, 0], [0, 0]], [6, -4, 1, 0], [2.5, 1])
+    >>> path.coefs
+    array([[ 0.5,  0. ],
+           [ 2. , -1. ]])
+    >>> print(path[1].certificate.status)
+    proved
+    """
+    grid = None if lams is None else _read_lams(lams)
+    problem = read_problem(X, y, intercept, standardize, penalty_weight, sample_weight, ridge)
+    with np.errstate(all="ignore"):
+        prover = Prover(problem)
+        path = solve_path(prover, _default_lams(prover) if grid is None else grid)
+    undecided = [i for i, proof in enumerate(path._proofs) if getattr(proof, "unique", 1) is None]
+    if undecided:
+        first = path[undecided[0]]
+        message = f"{len(undecided)} of {len(path)} fits are not proved, as at lam={first.lam:g}. "
+        warn(message + first.certificate.reason, UndecidedWarning)
+    return path
+
+
+def lam_max(
+    X: MatrixLike,
+    y: ArrayLike,
+    *,
+    intercept: bool = False,
+    standardize: bool = False,
+    penalty_weight: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    ridge: float = 0.0,
+) -> float:
+    r"""Return the least float penalty at which the lasso selects no penalised column.
+
+    Without options this is :math:`\|X^\top y\|_\infty / n`, computed exactly and rounded upward.
+    With so many unpenalised columns that this passes the work limit, it is an upper bound that
+    exceeds the exact value by no more than the rounding errors could.
+
+    Parameters
+    ----------
+    X, y : arrays of shapes (n, p) and (n,)
+        The data, as for :func:`lasso`.
+    intercept, standardize, penalty_weight, sample_weight, ridge
+        As for :func:`lasso`.
+
+    Returns
+    -------
+    float
+        0 if no penalty selects anything.
+
+    Examples
+    --------
+    >>> import lasso_witness as lw
+    >>> lw.lam_max([[2, 0], [0, 2], [0, 0], [0, 0]], [6, -4, 1, 0])
+    3.0
+    """
+    from .threshold import least_empty_lam
+
+    problem = read_problem(X, y, intercept, standardize, penalty_weight, sample_weight, ridge)
+    with np.errstate(all="ignore"):
+        return least_empty_lam(Prover(problem))
+
+
+def _read_lams(lams: ArrayLike) -> Floats:
+    grid = read_vector(lams, "lams")
+    if not grid.size:
+        msg = "lams is empty; give at least one penalty, or None for the default grid."
+        raise ValueError(msg)
+    read_lam(grid.min(), "Every entry of lams")
+    return grid
+
+
+def _default_lams(prover: Prover) -> Floats:
+    from .threshold import least_empty_lam
+
+    top = least_empty_lam(prover)
+    grid = top * np.logspace(0, -2 if prover.problem.n < prover.problem.p else -3, 100)
+    if grid[-1] == 0:
+        msg = (
+            "lam_max is 0, so no penalty selects a column and there is no default grid; pass lams."
+        )
+        raise ValueError(msg)
+    return grid

@@ -1,0 +1,1 @@
+"""The problem: its operator, units, loss and penalty. The proof trusts this folder."""

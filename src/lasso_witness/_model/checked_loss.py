@@ -1,0 +1,80 @@
+"""A loss tied to its response, with everything that a user's loss returns checked."""
+
+import numpy as np
+
+from .._support.arrays import Floats, Matrix, to_dense
+from .._support.inputs import read_per_row
+from .losses import Loss
+
+# A convex loss's curvature may round below zero by this share of its largest value.
+_ROUNDED_CURVATURE = 1e-10
+
+
+class BoundLoss:
+    """Evaluates ``loss`` at predictions for a fixed, validated ``y``."""
+
+    def __init__(self, loss: Loss, y: Floats) -> None:
+        if isinstance(loss, type):
+            msg = f"loss must be an instance, not a class; call it, as in {loss.__name__}()."
+            raise TypeError(msg)
+        if not isinstance(loss, Loss):
+            msg = (
+                f"loss must have the methods value, gradient and hessian, got {loss!r:.40}; "
+                "pass one from lasso_witness.losses, such as Logistic(), or your own."
+            )
+            raise TypeError(msg)
+        if (recode := getattr(loss, "read_response", None)) is not None:
+            y = read_per_row(recode(y), "The result of loss.read_response", len(y))
+        self.loss, self.y, self.name = loss, y, type(loss).__name__
+        self._slope_at_zero = np.abs(self.gradient(np.zeros(len(y))))
+
+    def values(self, prediction: Floats) -> Floats:
+        """Return each row's loss, which may be infinite far from the solution."""
+        return self._call("value", prediction)
+
+    def gradient(self, prediction: Floats) -> Floats:
+        """Return the derivative of the summed loss."""
+        return self._call("gradient", prediction)
+
+    def hessian(self, prediction: Floats) -> Floats:
+        """Return the summed loss's Hessian or its diagonal; refuse negative curvature."""
+        hessian = self._call("hessian", prediction)
+        spectrum = hessian if hessian.ndim == 1 else np.linalg.eigvalsh(hessian)
+        if spectrum.min() < -_ROUNDED_CURVATURE * spectrum.max(initial=0.0):
+            msg = (
+                f"loss is not convex: {self.name}.hessian shows the curvature "
+                f"{spectrum.min():.3g}. A stationary point of such a loss need not be a "
+                "minimiser; use a convex loss."
+            )
+            raise ValueError(msg)
+        return np.maximum(hessian, 0.0) if hessian.ndim == 1 else hessian
+
+    def gradient_scale(self, gradient: Floats, hessian: Floats, reach: Floats) -> Floats:
+        """Return what the gradient's rounding is relative to, given ``reach = |X| @ |coef|``."""
+        moved = hessian * reach if hessian.ndim == 1 else np.abs(hessian) @ reach
+        scale: Floats = np.abs(gradient) + self._slope_at_zero + moved
+        return scale
+
+    def _call(self, method: str, prediction: Floats) -> Floats:
+        n = len(self.y)
+        with np.errstate(all="ignore"):
+            # Copies, since a user's loss may work in place.
+            returned = getattr(self.loss, method)(prediction.copy(), self.y.copy())
+        result = np.array(returned, dtype=np.float64)
+        if result.shape != (n,) and (method, result.shape) != ("hessian", (n, n)):
+            msg = (
+                f"{self.name}.{method} must return one number for each of the {n} rows, but "
+                f"returned shape {result.shape}; do not sum or average."
+            )
+            raise ValueError(msg)
+        if method != "value" and not np.isfinite(result).all():
+            msg = f"{self.name}.{method} returned a value that is not finite; it must be smooth."
+            raise ValueError(msg)
+        return result
+
+
+def weighted_gram(columns: Matrix, hessian: Floats) -> Floats:
+    """Return ``columns.T @ H @ columns / n`` for a Hessian given in full or as its diagonal."""
+    weighted = columns * hessian[:, None] if hessian.ndim == 1 else hessian @ columns
+    gram: Floats = to_dense(columns.T @ weighted) / len(hessian)
+    return (gram + gram.T) / 2

@@ -1,0 +1,1 @@
+"""The second and third tiers: exact residuals, and exact solutions."""

@@ -1,0 +1,1 @@
+"""The first tier: floating point, with every rounding error bounded."""

@@ -1,0 +1,1 @@
+"""Everything that looks for an answer. Nothing here is trusted."""

@@ -1,0 +1,207 @@
+"""The hot loops of the active-set solver, for ``½wᵀGw − linearᵀw + Σ threshold_j·|w_j|``.
+
+Shared arguments: ``gradient`` is ``linear − Gw``, and ``noise`` is its rounding error.
+``factor[:k, :k]`` is the upper Cholesky factor of G on the columns ``order[:k]``, and ``factored``
+marks those columns. Nothing here is trusted: the proof checks whatever comes out.
+"""
+
+import math
+
+from .._model.jit import kernel, unsigned
+from .._support.arrays import Floats, Indices, Mask
+
+# A column counts as dependent if its squared distance from the others' span is below this,
+# relative to the terms that cancel.
+_DEPENDENT = 1e-13
+_MAX_SWEEPS = 30
+
+
+@kernel(reorder=True)
+def let_in(gram: Floats, threshold: Floats, noise: Floats, coef: Floats, gradient: Floats) -> int:
+    """Minimise over each violating coordinate in turn; return the support's size, or 0 if none.
+
+    A crowd of newcomers is then thinned by full sweeps, which cost less than updating the factor.
+    """
+    size = len(coef)
+    for sweep in range(_MAX_SWEEPS):
+        changes = active = 0
+        for j in range(size):
+            old = coef[j]
+            if abs(gradient[j]) > threshold[j] + noise[j] if old == 0 else sweep > 0:
+                pull = gradient[j] + gram[j, j] * old
+                coef[j] = math.copysign(max(abs(pull) - threshold[j], 0.0), pull) / gram[j, j]
+                changes += old * coef[j] <= 0
+                step = coef[j] - old
+                for i in range(size):
+                    gradient[i] -= step * gram[j, i]
+            active += coef[j] != 0
+        if changes <= (2 if sweep else 8):
+            break
+    return active if changes or sweep else 0
+
+
+@kernel(reorder=True)
+def settle(
+    gram: Floats,
+    linear: Floats,
+    threshold: Floats,
+    noise: Floats,
+    coef: Floats,
+    gradient: Floats,
+    factor: Floats,
+    order: Indices,
+    factored: Mask,
+    k: int,
+    work: Floats,
+) -> tuple[int, float]:
+    """Reach the minimum over the current signs, dropping columns that get to zero.
+
+    Return the factor's new size and the objective. An unpenalised column that depends on earlier
+    ones is shut out, by an infinite threshold.
+    """
+    size = len(coef)
+    excess = gradient  # from here on, what stationarity has yet to cancel
+    for j in range(size):
+        excess[j] -= math.copysign(threshold[j], coef[j])
+    column, share = 0, 1.0
+    while True:
+        k = _drop_zeros(threshold, coef, factor, order, factored, k)
+        while column < size:
+            if not factored[column] and (coef[column] != 0 or threshold[column] == 0):
+                order[k] = column
+                if not _append(gram, factor, order, k, work):
+                    break
+                factored[column] = True
+                k += 1
+            column += 1
+        if column == size:
+            for i in range(k):
+                work[i] = share * excess[order[i]]
+            _forward(factor, k, work)
+            _backward(factor, k, work)
+            step = _advance(threshold, coef, order, k, work, 1.0)
+            share *= 1 - step
+            if step == 1:
+                break
+        elif threshold[column] == 0:
+            threshold[column], coef[column] = math.inf, 0.0
+        else:
+            # Trading a dependent column against the others leaves the fit as it is. Go downhill;
+            # on level ground, towards dropping the newcomer, which makes ties deterministic.
+            work[k], slope = -1.0, 0.0
+            for i in range(k + 1):
+                slope += excess[order[i]] * work[i]
+            way = math.copysign(1.0, slope if abs(slope) > noise[column] else coef[column])
+            for i in range(k + 1):
+                work[i] *= way
+            if _advance(threshold, coef, order, k + 1, work, math.inf) == math.inf:
+                coef[column] = 0.0
+    k = _drop_zeros(threshold, coef, factor, order, factored, k)
+    return k, refresh(gram, linear, threshold, coef, gradient)
+
+
+@kernel(reorder=True)
+def refresh(
+    gram: Floats, linear: Floats, threshold: Floats, coef: Floats, gradient: Floats
+) -> float:
+    """Recompute the gradient from the coefficients; return the objective."""
+    size = len(coef)
+    for i in range(size):
+        gradient[i] = linear[i]
+    for j in range(size):
+        value = coef[j]
+        if value != 0:
+            for i in range(size):
+                gradient[i] -= value * gram[j, i]
+    objective = 0.0
+    for j in range(size):
+        if coef[j] != 0:
+            objective += threshold[j] * abs(coef[j]) - coef[j] * (linear[j] + gradient[j]) / 2
+    return objective
+
+
+@kernel(reorder=True, inner=True)
+def _forward(factor: Floats, k: int, vector: Floats) -> None:
+    """Overwrite the vector with the solution of ``factorᵀ x = vector``."""
+    for i in range(k):
+        value = vector[i] = vector[i] / factor[i, i]
+        for j in range(unsigned(i + 1), unsigned(k)):
+            vector[j] -= value * factor[i, j]
+
+
+@kernel(reorder=True, inner=True)
+def _backward(factor: Floats, k: int, vector: Floats) -> None:
+    """Overwrite the vector with the solution of ``factor x = vector``."""
+    for i in range(k - 1, -1, -1):
+        value = 0.0
+        for j in range(unsigned(i + 1), unsigned(k)):
+            value += factor[i, j] * vector[j]
+        vector[i] = (vector[i] - value) / factor[i, i]
+
+
+@kernel(reorder=True, inner=True)
+def _drop_zeros(
+    threshold: Floats, coef: Floats, factor: Floats, order: Indices, factored: Mask, k: int
+) -> int:
+    """Remove from the factor the penalised columns that are at zero; return its new size."""
+    one = unsigned(1)
+    for place in range(k - 1, -1, -1):
+        if coef[order[place]] != 0 or threshold[order[place]] == 0:
+            continue
+        factored[order[place]] = False
+        k -= 1
+        for i in range(k + 1):
+            for j in range(unsigned(max(place, i - 1)), unsigned(k)):
+                factor[i, j] = factor[i, j + one]
+            if i > place:
+                # The shift left an entry below the diagonal: rotate it away.
+                top = i - 1
+                order[top] = order[i]
+                length = math.sqrt(factor[top, top] ** 2 + factor[i, top] ** 2)
+                cos, sin = factor[top, top] / length, factor[i, top] / length
+                for j in range(unsigned(top), unsigned(k)):
+                    upper, lower = factor[top, j], factor[i, j]
+                    factor[top, j] = cos * upper + sin * lower
+                    factor[i, j] = cos * lower - sin * upper
+    return k
+
+
+@kernel(reorder=True, inner=True)
+def _append(gram: Floats, factor: Floats, order: Indices, k: int, work: Floats) -> bool:
+    """Extend the factor by column ``order[k]``, unless it depends on the others.
+
+    In that case ``work`` is left holding the combination of them that equals it.
+    """
+    j = order[k]
+    for i in range(k):
+        work[i] = gram[j, order[i]]
+    _forward(factor, k, work)
+    pivot = cancelled = gram[j, j]
+    for i in range(k):
+        factor[i, k] = work[i]
+        pivot -= work[i] * work[i]
+    factor[k, k] = math.sqrt(pivot)
+    if not pivot > 1e-5 * cancelled:
+        _backward(factor, k, work)
+        for i in range(k):
+            cancelled += work[i] * work[i] * gram[order[i], order[i]]
+    return bool(pivot > _DEPENDENT * cancelled)
+
+
+@kernel(reorder=True, inner=True)
+def _advance(
+    threshold: Floats, coef: Floats, order: Indices, k: int, direction: Floats, longest: float
+) -> float:
+    """Move along the direction until a penalised coefficient is zero; return the step taken."""
+    step, blocker = longest, -1
+    for i in range(k):
+        j = order[i]
+        if abs(coef[j]) < -step * direction[i] * math.copysign(1.0, coef[j]) and threshold[j] != 0:
+            step, blocker = abs(coef[j] / direction[i]), j
+    if step < math.inf:
+        for i in range(k):
+            j = order[i]
+            moved = coef[j] + step * direction[i]
+            crossed = threshold[j] != 0 and (moved > 0) != (coef[j] > 0)
+            coef[j] = 0.0 if j == blocker or crossed else moved
+    return step

@@ -1,1 +1,0 @@
-"""Layer 4: the exact solver, paths, the constrained forms and the teaching solvers."""

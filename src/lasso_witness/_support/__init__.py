@@ -1,0 +1,1 @@
+"""Reading input, printing results, progress and the bundled data."""

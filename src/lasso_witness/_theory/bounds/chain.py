@@ -1,0 +1,227 @@
+"""The lecture's inequalities, evaluated link by link to show where the slack goes."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..._support.arrays import MatrixLike, to_dense
+from ..._support.inputs import read_matrix, read_per_column
+from ..._support.results import Result, Table
+from ..._support.scalars import read_lam, read_positive
+from ..geometry import require_geometry
+from ..norms import induced_inf, max_entry
+from .guarantees import nonempty_support, rademacher_lam
+
+_LECTURE_BETA = 0.5
+# Values within this relative distance count as equal.
+_EQUAL = 1e-12
+
+
+@dataclass(frozen=True)
+class Link:
+    """One quantity in a chain of inequalities; it is at least the one before it.
+
+    Attributes
+    ----------
+    expression : str
+    value : float
+    slack : float
+        The value over the previous link's; 1 for the first link.
+    reason : str
+        Why it bounds the previous link.
+    enough : bool or None
+        Whether the chain so far puts its first link strictly below the goal, if it has one.
+    """
+
+    expression: str
+    value: float
+    slack: float
+    reason: str
+    enough: bool | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Chain(Result):
+    """The lecture's three chains of inequalities on one design, in floating point.
+
+    Attributes
+    ----------
+    inverse : tuple of Link
+        Equation (8), from ``‖G⁻¹‖∞`` up.
+    dual : tuple of Link
+        Equations (9) and (10), from the dual vector up. A link below 1 shows Step 5.
+    error : tuple of Link
+        Step 6, from the largest coordinate error up. A link below ``smallest`` shows the signs;
+        the lecture's sign lemma asks for half of that.
+    lam, beta : float
+    eigenvalue : float
+        The smallest eigenvalue of ``G``.
+    smallest : float
+        The smallest absolute true coefficient.
+    """
+
+    inverse: tuple[Link, ...]
+    dual: tuple[Link, ...]
+    error: tuple[Link, ...]
+    lam: float
+    beta: float
+    eigenvalue: float
+    smallest: float
+
+    def _table(self) -> Table:
+        parts = (("eq. 8", self.inverse), ("Step 5", self.dual), ("Step 6", self.error))
+        rows = [
+            (
+                "" if i else name,
+                f"{'≤' if i else ' '} {link.expression}",
+                link.value,
+                f"×{link.slack:.3g}" if i else "",
+                "" if link.enough is None else link.enough,
+                link.reason,
+            )
+            for name, links in parts
+            for i, link in enumerate(links)
+        ]
+        return Table(
+            "The lecture's inequalities, link by link",
+            facts=[("lam", self.lam), ("β", self.beta), ("φ_min(G)", self.eigenvalue)],
+            header=("part", "quantity", "value", "slack", "enough", "why"),
+            rows=rows,
+            notes=[
+                "G = X_SᵀX_S/n, A = X_SᶜᵀX_S/n, z = sign(truth) on S and s = |S|. Step 5 needs a "
+                f"value below 1, and Step 6 one below {self.smallest:.6g}."
+            ],
+        )
+
+
+def lecture_chain(
+    X: MatrixLike, truth: ArrayLike, *, lam: float | None = None, beta: float | None = None
+) -> Chain:
+    r"""Evaluate each inequality in the lecture's noiseless proof on a given design.
+
+    With :math:`G = X_S^\top X_S/n`, :math:`A = X_{S^c}^\top X_S/n` and true signs :math:`z`, the
+    dual vector is :math:`AG^{-1}z` and the error is :math:`-\lambda G^{-1}z`, as long as the
+    restricted solution has those signs. All later links hold whatever its signs are.
+
+    The last link of Steps 5 and 6 is the bound as the lecture prints it. The one before it is the
+    repaired bound: Hoeffding's inequality controls :math:`\|A\|_{\max}`, not
+    :math:`\|A\|_\infty`, and Step 6 needs no factor :math:`s`.
+
+    Parameters
+    ----------
+    X : array_like or sparse matrix, shape (n, p)
+    truth : array_like, shape (p,)
+        The columns of its support must be independent.
+    lam : float, optional
+        By default `rademacher_lam`.
+    beta : float, optional
+        A lower bound on the eigenvalues of :math:`G`. By default the lecture's ½, or the smallest
+        eigenvalue if that is less.
+
+    Returns
+    -------
+    Chain
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from lasso_witness import bounds
+    >>> X = np.random.default_rng(0).choice([-1, 1], size=(1990, 100))
+    >>> chain = bounds.lecture_chain(X, np.r_[1, -1, 1, np.zeros(97)])
+    >>> [link.enough for link in chain.dual]  # only the bound as printed is too weak
+    [True, True, True, True, True, True, False]
+    """
+    matrix, names = read_matrix(X)
+    true_coef = read_per_column(truth, "truth", matrix.shape[1], names)
+    support = nonempty_support(true_coef)
+    lam = rademacher_lam(true_coef) if lam is None else read_lam(lam)
+    measured = require_geometry(matrix, support, names)
+    least = measured.eigenvalue
+    beta = min(_LECTURE_BETA, least) if beta is None else read_positive(beta, "beta")
+    if beta > least * (1 + _EQUAL):
+        msg = f"beta must not exceed the smallest eigenvalue of G, {least:.6g}; got {beta}."
+        raise ValueError(msg)
+
+    s, signs = len(support), np.sign(true_coef[support])
+    cross = np.abs(to_dense(matrix.T @ matrix[:, support])[measured.off]) / matrix.shape[0]
+    a_inf, a_max = cross.sum(axis=1).max(initial=0.0), cross.max(initial=0.0)
+    inverse, root = induced_inf(measured.inverse), math.sqrt(s)
+    smallest = float(np.abs(true_coef[support]).min())
+    return Chain(
+        inverse=_links(
+            ("‖G⁻¹‖∞", inverse, "exact"),
+            ("√s/φ_min", root / least, "‖·‖∞ ≤ √s‖·‖₂"),
+            ("√s/β", root / beta, "φ_min ≥ β"),
+        ),
+        dual=_links(
+            ("‖AG⁻¹z‖∞", np.abs(measured.regression @ signs).max(initial=0.0), "exact"),
+            ("‖AG⁻¹‖∞", measured.row_sums.max(initial=0.0), "worst signs"),
+            ("‖A‖∞·‖G⁻¹‖∞", a_inf * inverse, "norm of a product"),
+            ("s·‖A‖max·‖G⁻¹‖∞", s * a_max * inverse, "largest entry"),
+            ("s√s·‖A‖max/φ_min", s * root * a_max / least, "‖·‖∞ ≤ √s‖·‖₂"),
+            ("s√s·‖A‖max/β", s * root * a_max / beta, "eq. 10, repaired"),
+            ("s√s·‖A‖∞/β", s * root * a_inf / beta, "eq. 10, as printed"),
+            goal=1.0,
+        ),
+        error=_links(
+            ("λ‖G⁻¹z‖∞", lam * np.abs(measured.inverse @ signs).max(), "exact"),
+            ("λ‖G⁻¹‖∞", lam * inverse, "worst signs"),
+            ("λ√s/φ_min", lam * root / least, "‖·‖∞ ≤ √s‖·‖₂"),
+            ("λ√s/β", lam * root / beta, "Step 6, repaired"),
+            ("λs√s/β", lam * s * root / beta, "Step 6, as printed"),
+            goal=smallest,
+        ),
+        lam=lam,
+        beta=beta,
+        eigenvalue=least,
+        smallest=smallest,
+    )
+
+
+def product_bounds(A: MatrixLike, B: MatrixLike) -> dict[str, float]:
+    r"""Return :math:`\|AB\|_\infty` and three upper bounds on it, for a square :math:`B`.
+
+    Parameters
+    ----------
+    A : array_like or sparse matrix, shape (m, k)
+    B : array_like or sparse matrix, shape (k, k)
+
+    Returns
+    -------
+    dict
+        ``"exact"``; ``"induced"``, :math:`\|A\|_\infty \|B\|_\infty`; ``"max_entry"``,
+        :math:`k\|A\|_{\max}\|B\|_\infty`, which the proof of Step 5 needs; and ``"lecture"``,
+        :math:`k\|A\|_\infty\|B^\top\|_\infty`, which is true but loose.
+
+    Examples
+    --------
+    >>> from lasso_witness import bounds
+    >>> bounds.product_bounds([[1, 1]], [[1, 0], [0, 1]])
+    {'exact': 2.0, 'induced': 2.0, 'max_entry': 2.0, 'lecture': 4.0}
+    """
+    (left, _), (right, _) = read_matrix(A, "A"), read_matrix(B, "B")
+    k = left.shape[1]
+    if right.shape != (k, k):
+        msg = f"A has {k} columns, so B must have shape ({k}, {k}); got {right.shape}."
+        raise ValueError(msg)
+    return {
+        "exact": induced_inf(left @ right),
+        "induced": induced_inf(left) * induced_inf(right),
+        "max_entry": k * max_entry(left) * induced_inf(right),
+        "lecture": k * induced_inf(left) * induced_inf(right.T),
+    }
+
+
+def _links(*entries: tuple[str, float, str], goal: float | None = None) -> tuple[Link, ...]:
+    links: list[Link] = []
+    for expression, value, reason in entries:
+        previous = links[-1].value if links else value
+        slack = 1.0 if value == previous else float(value) / previous if previous else math.inf
+        enough = None
+        if goal is not None:
+            # A link may equal the goal, provided that the chain is strict somewhere before it.
+            enough = bool(entries[0][1] < goal * (1 - _EQUAL) and value <= goal * (1 + _EQUAL))
+        links.append(Link(expression, float(value), slack, reason, enough))
+    return tuple(links)

@@ -1,0 +1,108 @@
+"""How results behave and print, and what a long path shows."""
+
+import dataclasses
+import gc
+import io
+import pickle
+import weakref
+
+import numpy as np
+import pandas as pd
+import pytest
+from problems import correlated
+
+import lasso_witness as lw
+from lasso_witness._search.active_set import ActiveSet
+from lasso_witness._support import progress
+
+NAMES = ["<b>dose</b>", "a&b", "$x$", "line\nbreak\x1b[31m"]
+
+
+def results(X, y):
+    fit = lw.lasso(X, y, 0.1, intercept=True, standardize=True)
+    return [
+        fit,
+        fit.certificate,
+        lw.lasso_path(X, y, [0.1, 0.2]),
+        lw.coefficient_ranges(X, y, 0.1),
+        lw.certify(X, y, 0.1, [-1, 0, 0, 0]),
+    ]
+
+
+@pytest.fixture
+def frame():
+    X = np.random.default_rng(0).normal(size=(20, 4))
+    X[:, 1] = X[:, 0]
+    return pd.DataFrame(X, columns=NAMES), X @ [3.0, 0, 1, 1]
+
+
+def test_results_are_frozen_even_after_pickling(frame):
+    for result in results(*frame):
+        for version in (result, pickle.loads(pickle.dumps(result))):
+            assert repr(version) == repr(result)
+            with pytest.raises(dataclasses.FrozenInstanceError):
+                setattr(version, dataclasses.fields(version)[0].name, None)
+            arrays = [v for v in vars(version).values() if isinstance(v, np.ndarray)]
+            assert not any(array.flags.writeable for array in arrays)
+
+
+def test_results_keep_no_reference_to_the_data(frame):
+    X, y = frame[0].to_numpy().copy(), frame[1].copy()
+    references, kept = [weakref.ref(X), weakref.ref(y)], results(X, y)
+    del X, y
+    gc.collect()
+    assert [reference() for reference in references] == [None, None]
+    assert kept[0].support.size == 3
+
+
+def test_a_fit_that_is_not_unique_names_the_interchangeable_columns(frame):
+    text = " ".join(repr(lw.lasso(*frame, 0.1)).split())
+    assert "not unique: weight can move within {<b>dose</b>, a&b}" in text
+    ranges = lw.coefficient_ranges(*frame, 0.1)
+    assert ranges.names(ranges.sometimes) == NAMES[:2]
+    assert ranges.names(ranges.always) == NAMES[2:]
+
+
+def test_names_stay_text(frame):
+    fit, _, _, ranges, refutation = results(*frame)
+    for result in (fit, ranges, refutation):
+        assert "&lt;b&gt;dose&lt;/b&gt;" in result._repr_html_()
+        assert "<b>" not in result._repr_html_()
+        assert "\x1b" not in repr(result)
+
+
+def test_a_large_fit_prints_briefly():
+    fit = lw.lasso(*correlated(np.random.default_rng(0), 100, 200), 0.01)
+    assert len(repr(fit).splitlines()) < 32
+    assert f"{len(fit.support) - 20} more rows" in repr(fit)
+
+
+@pytest.mark.parametrize("terminal", [True, False])
+def test_a_slow_path_shows_progress_only_on_a_terminal(terminal, monkeypatch):
+    stream = io.StringIO()
+    stream.isatty = lambda: terminal
+    monkeypatch.setattr("sys.stderr", stream)
+    monkeypatch.setattr(progress, "DELAY_SECONDS", -1)
+    lw.lasso_path(*correlated(np.random.default_rng(0), 30, 50))
+    assert ("/100" in stream.getvalue()) == terminal
+
+
+def test_an_interrupt_stops_a_path(monkeypatch):
+    calls, solve = [], ActiveSet.solve
+
+    def interrupted(self, lam):
+        calls.append(lam)
+        if len(calls) == 40:
+            raise KeyboardInterrupt
+        solve(self, lam)
+
+    monkeypatch.setattr(ActiveSet, "solve", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        lw.lasso_path(*correlated(np.random.default_rng(0), 30, 50))
+    assert len(calls) == 40
+
+
+def test_a_fit_that_is_unique_only_by_rounding_says_so():
+    x = np.random.default_rng(0).normal(size=30)
+    assert "all but tied" in repr(lw.lasso(np.column_stack([x, x * (1 + 1e-15)]), x, 0.1))
+    assert "all but tied" not in repr(lw.lasso(np.column_stack([x, x * 1.01]), x, 0.1))
