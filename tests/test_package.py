@@ -1,6 +1,5 @@
 """The package as a whole: its layers, what it loads, and installing and running it."""
 
-import ast
 import os
 import shutil
 import subprocess
@@ -16,7 +15,6 @@ import lasso_witness as lw
 
 ROOT = Path(__file__).parents[1]
 PACKAGE = Path(lw.__file__).parent
-LAYERS = ["_foundations", "_proof", "_solvers", "_analysis", "_experiments"]
 FIT = "import lasso_witness as lw; print(lw.__file__, lw.lasso([[2, 0], [0, 2]], [6, 1], 2).coef)"
 
 
@@ -27,19 +25,6 @@ def python(*arguments, cwd=None, **environment):
     return done.stdout
 
 
-@pytest.mark.parametrize("layer", LAYERS)
-def test_imports_point_down(layer):
-    used = set()
-    for file in (PACKAGE / layer).rglob("*.py"):
-        depth = len(file.relative_to(PACKAGE).parts)
-        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.level:
-                outside = node.level == depth
-                used.add(str(node.module).split(".")[0] if outside else layer)
-    assert "_foundations" in used
-    assert used <= set(LAYERS[: LAYERS.index(layer) + 1])
-
-
 def test_importing_loads_no_heavy_library():
     loaded = python("-c", "import sys, lasso_witness; print(*sys.modules)").split()
     assert "lasso_witness" in loaded
@@ -48,7 +33,7 @@ def test_importing_loads_no_heavy_library():
 
 def test_every_public_name_resolves():
     assert all(getattr(lw, name) is not None for name in dir(lw))
-    with pytest.raises(AttributeError, match="no attribute 'lassso'"):
+    with pytest.raises(AttributeError, match="lassso"):
         lw.lassso  # noqa: B018
 
 

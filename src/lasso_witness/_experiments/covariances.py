@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
+from .._model.rounding import EPS
 from .._support.arrays import Floats, Indices, MatrixLike, to_dense
 from .._support.inputs import read_matrix
-from .._support.results import describe
+from .._support.results import describe, public
 from .._support.scalars import read_number
-from .._theory.restricted import EPS
 from .trials import Population
 
 MAX_COLUMNS = 10**7
@@ -52,6 +52,7 @@ class Split(ABC):
         """Draw ``count`` rows of the other columns, less their regression on the support."""
 
 
+@public("lasso_witness.designs")
 @dataclass(frozen=True)
 class Equicorrelated:
     r"""Unit variances and one correlation between all pairs: :math:`\Sigma_{ij} = \rho`.
@@ -82,6 +83,7 @@ class Equicorrelated:
         return ExchangeableSplit(self.rho, p, support, signs)
 
 
+@public("lasso_witness.designs")
 @dataclass(frozen=True)
 class AR1:
     r"""Unit variances and correlations that fade with distance: :math:`\rho^{|i - j|}`.

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from .._support.arrays import Floats, Indices, Matrix, MatrixLike, Names
 from .._support.inputs import read_matrix
+from .._support.results import public
 from .._support.scalars import read_count, read_non_negative
 from .covariances import AR1, Equicorrelated, ExchangeableSplit, FullCovariance
 from .discrete_trials import RademacherSampler, ResampledSampler, random_signs
@@ -19,6 +20,7 @@ Seed: TypeAlias = int | np.random.SeedSequence | np.random.Generator | None
 MAX_ENTRIES = 10**9
 
 
+@public("lasso_witness.designs")
 class Sample(NamedTuple):
     """One drawn problem, with ``y = X @ truth + noise``. It unpacks as ``X, y, truth``."""
 
@@ -27,6 +29,7 @@ class Sample(NamedTuple):
     truth: Floats
 
 
+@public("lasso_witness.designs")
 class Design(ABC):
     """Base of the random designs, whose rows are independent and identically distributed.
 
@@ -108,6 +111,7 @@ class Design(ABC):
     def _sampler(self, signal: Floats, support: Indices) -> Sampler: ...
 
 
+@public("lasso_witness.designs")
 class Rademacher(Design):
     """Independent entries, each +1 or −1 with equal probability.
 
@@ -140,6 +144,7 @@ class Rademacher(Design):
         return RademacherSampler(self.p, signal)
 
 
+@public("lasso_witness.designs")
 class Gaussian(Design):
     r"""Rows drawn from :math:`N(0, \Sigma)`.
 
@@ -207,6 +212,7 @@ class Gaussian(Design):
         return GaussianSampler(split, signal)
 
 
+@public("lasso_witness.designs")
 class Resampled(Design):
     """Rows drawn with replacement from pilot data.
 

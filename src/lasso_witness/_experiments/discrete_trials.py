@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from .._model.operators import as_operator
+from .._model.rounding import rounding_level
 from .._support.arrays import Floats, Indices, Mask, Matrix, to_dense
-from .._theory.norms import column_maxima, column_norms
-from .._theory.restricted import DependentColumnsError, factor, rounding_level
+from .._theory.restricted import DependentColumnsError, factor
 from .covariances import other_columns, require_drawable
 from .trials import Draws, Population, Sampler
 
@@ -121,7 +122,7 @@ class ResampledSampler(Sampler):
         self.pilot, self.signal = pilot, signal
         self.columns = other_columns(pilot.shape[1], support)
         self.on_support = np.ascontiguousarray(to_dense(pilot[:, support]))
-        self.sizes = column_maxima(pilot)[self.columns]
+        self.sizes = as_operator(pilot).maxima()[self.columns]
         rows = len(self.on_support)
         try:
             factor(self.on_support, support)
@@ -130,7 +131,7 @@ class ResampledSampler(Sampler):
             return
         fit = _fit_support(self.on_support.T[None], np.sign(signal), np.zeros((1, rows)), rows)
         d = fit.draws((fit.probes[0] @ pilot)[None][..., self.columns], self.sizes).d[0]
-        variance = float(np.median(column_norms(self.on_support))) ** 2 / rows
+        variance = float(np.median(as_operator(self.on_support).norms())) ** 2 / rows
         self.population = Population.worst_of(d, self.columns, variance)
 
     def _rows(self, n: int) -> int:

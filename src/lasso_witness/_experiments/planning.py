@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._support.arrays import Floats, Names
-from .._support.results import Result, Table, describe
+from .._support.results import Result, Table, describe, public
 from .._support.scalars import read_count, read_non_negative, read_number
 from .designs import Design, Gaussian, Seed, read_design
 from .intervals import TAIL, binomial_interval
@@ -26,6 +26,7 @@ _CHECK_FACTOR = 4
 _MOST_DEFAULT_TRIALS = 10**6
 
 
+@public("lasso_witness")
 @dataclass(frozen=True, eq=False, repr=False)
 class SampleSize(Result):
     """A planned sample size, from floating-point Monte Carlo trials.

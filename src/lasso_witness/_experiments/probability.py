@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._support.arrays import Floats
-from .._support.results import Result, Table
+from .._support.results import Result, Table, public
 from .._support.scalars import read_count, read_non_negative
 from .designs import Design, Seed, read_design
 from .intervals import binomial_interval, bounded_interval, standard_error
@@ -16,6 +16,7 @@ from .settings import Penalty, read_penalty, read_signal, read_size
 from .trials import Outcome, Sampler, indicators
 
 
+@public("lasso_witness")
 class Failures(NamedTuple):
     """The share of all trials that each cause accounts for."""
 
@@ -25,6 +26,7 @@ class Failures(NamedTuple):
     tie: float
 
 
+@public("lasso_witness")
 @dataclass(frozen=True, eq=False, repr=False)
 class RecoveryProbability(Result):
     """A Monte Carlo estimate, in floating point, of the probability of sign recovery.

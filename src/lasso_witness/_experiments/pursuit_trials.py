@@ -10,9 +10,10 @@ import math
 import numpy as np
 from scipy.optimize import nnls
 
+from .._model.operators import as_operator
+from .._model.rounding import rounding_level
 from .._support.arrays import Floats, Indices
-from .._theory.norms import column_norms
-from .._theory.restricted import DependentColumnsError, factor, rounding_level
+from .._theory.restricted import DependentColumnsError, factor
 from .trials import Outcome
 
 # A best certificate within this of 1 is a tie. Rounding is far below it, sampling error far above.
@@ -31,10 +32,10 @@ def pursuit_outcome(X: Floats, support: Indices, signs: Floats) -> Outcome:
     if np.abs(point).max(initial=0.0) < 1 - _TIE:
         return Outcome.RECOVERED
     # The rank is judged on unit columns, so that it does not depend on their units.
-    lengths = column_norms(others)
+    lengths = as_operator(others).norms()
     unexplained = (others - basis @ explained) / np.where(lengths > 0, lengths, 1.0)
     _, values, right = np.linalg.svd(unexplained, full_matrices=False)
-    condition = np.linalg.norm(inverse * column_norms(X[:, support])[:, None], axis=1).sum()
+    condition = np.linalg.norm(inverse * as_operator(X[:, support]).norms()[:, None], axis=1).sum()
     kept = values > 8 * rounding_level(*X.shape) * condition
     directions = np.linalg.qr((right[kept] * lengths).T)[0].T
     point -= (directions @ point) @ directions

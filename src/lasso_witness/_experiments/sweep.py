@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._support.arrays import Floats, Indices, to_dense
-from .._support.results import Result, Table
+from .._support.results import Result, Table, public
 from .._support.scalars import read_count, read_non_negative, read_positive
 from .designs import Design, Seed, read_design
 from .probability import Failures, Recovery, RecoveryProbability, add_up, summarise
@@ -31,6 +31,7 @@ _NOT_COLUMNS = ("method", "trials", "notes")
 MAX_PURSUIT_ENTRIES = 10**7
 
 
+@public("lasso_witness")
 @dataclass(frozen=True, eq=False, repr=False)
 class PhaseTransition(Result, Sequence[dict[str, Any]]):
     """A tidy table of floating-point Monte Carlo estimates, one row for each setting.

@@ -5,18 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._model.operators import as_operator
 from .._search.homotopy.segment import ROUNDING
 from .._search.homotopy.walk import ScaledProblem, walk
 from .._support.arrays import Floats, Indices, Matrix, MatrixLike, Names
 from .._support.inputs import read_data
-from .._support.results import Result, Table, label
+from .._support.results import Result, Table, label, public
 from .._support.warnings import ConvergenceWarning, warn
-from .._theory.norms import column_maxima
 
 # The relative residual that still counts as an exact fit, and the gap that counts as closed.
 _TOLERANCE = 1e-9
 
 
+@public("lasso_witness")
 @dataclass(frozen=True, eq=False, repr=False)
 class BasisPursuit(Result):
     """An exact fit of least ℓ1 norm, with the dual vector that shows it optimal.
@@ -135,8 +136,8 @@ def basis_pursuit(X: MatrixLike, y: ArrayLike) -> BasisPursuit:
 
 def _row_scales(X: Matrix) -> Floats:
     """Return powers of two that bring the equations to a common size, keeping their solutions."""
-    column_powers = np.maximum(np.frexp(column_maxima(X))[1], -1021)
-    peaks = column_maxima((X * np.ldexp(1.0, -column_powers)).T)
+    column_powers = np.maximum(np.frexp(as_operator(X).maxima())[1], -1021)
+    peaks = as_operator((X * np.ldexp(1.0, -column_powers)).T).maxima()
     scales: Floats = np.ldexp(1.0, -np.maximum(np.frexp(peaks)[1], -1021))
     return scales
 

@@ -66,7 +66,15 @@ def certify(
     'Complementary slackness fails in column 2: ...'
     """
     lam = read_lam(lam)
-    problem = read_problem(X, y, intercept, standardize, penalty_weight, sample_weight, ridge)
+    problem = read_problem(
+        X,
+        y,
+        intercept=intercept,
+        standardize=standardize,
+        penalty_weight=penalty_weight,
+        sample_weight=sample_weight,
+        ridge=ridge,
+    )
     claimed = read_per_column(coef, "coef", problem.p, problem.names)
     with np.errstate(all="ignore"):
         prover = Prover(problem)
@@ -97,17 +105,19 @@ def ask(
 def _refute(prover: Prover, lam: float, claimed: Floats) -> Certificate | None:
     """Run the witness on the claimed signs, which may fail clearly though the optimum is open."""
     problem, floats, working_set = prover.problem, prover.floats, prover.working_set
-    signs = np.sign(np.append(claimed, 0.0)[: floats.width]) * floats.penalised
+    signs = np.sign(np.append(claimed, 0.0)[: floats.width]) * floats.penalty.penalised
     missing = np.setdiff1d(np.flatnonzero(signs), working_set.columns)
     if len(working_set) + len(missing) > MAX_COLUMNS:
         return None
     working_set.add(missing)
     signs = signs[working_set.columns]
-    basis = (signs != 0) | ~floats.penalised[working_set.columns]
+    basis = (signs != 0) | ~floats.penalty.penalised[working_set.columns]
     sigma = rounding.smallest_eigenvalue(working_set, basis, 2.0**-8)
     if not 0 < sigma < math.inf:
         return None
-    point = working_set.evaluate(floats.scale_lams(np.array([lam])), np.zeros((1, len(signs))))
+    point = working_set.evaluate(
+        floats.units.scale_lams(np.array([lam])), np.zeros((1, len(signs)))
+    )
     point, enclosure = prover.enclose(prover.refine(point, basis, signs), basis, signs, sigma)
     broken = rounding.contradiction(floats, point, basis, signs, enclosure)
     if broken is None:
@@ -118,4 +128,4 @@ def _refute(prover: Prover, lam: float, claimed: Floats) -> Certificate | None:
         if broken[1]
         else f"Dual feasibility fails in {column}: on this support its dual exceeds 1 in size."
     )
-    return unproved(Status.REFUTED, reason, problem.scale)
+    return unproved(Status.REFUTED, reason, problem.penalty.scale)

@@ -11,7 +11,7 @@ from .._search.homotopy.segment import ROUNDING
 from .._search.homotopy.walk import ScaledProblem, walk
 from .._support.arrays import Floats, Indices, Matrix, MatrixLike, Names
 from .._support.inputs import read_data
-from .._support.results import Result, Table, label
+from .._support.results import Result, Table, label, public
 from .._support.scalars import read_non_negative
 from .._support.warnings import ConvergenceWarning, warn
 from .certify import certify
@@ -19,6 +19,7 @@ from .homotopy import mixture
 from .lasso import lam_max, lasso
 
 
+@public("lasso_witness")
 @dataclass(frozen=True, eq=False, repr=False)
 class ConstrainedFit(Result):
     """A least-squares fit within an ℓ1 ball, and the penalty that gives the same fit.

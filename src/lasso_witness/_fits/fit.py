@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from .._model.coefficients import Coefficients, option_facts
+from .._model.options import Options
 from .._proof.certificate import Certificate, Status
 from .._proof.solution import ROUNDING_REASON
-from .._support.arrays import Floats, Indices, Names
-from .._support.results import Result, Table, label
+from .._support.arrays import Floats, Names
+from .._support.results import Result, Table, public
 
 _NARROW_MARGIN = 1e-12
 _NARROW_NOTE = (
@@ -17,8 +19,9 @@ _NARROW_NOTE = (
 )
 
 
+@public("lasso_witness")
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit(Result):
+class Fit(Coefficients):
     """A lasso solution and its certificate.
 
     Attributes
@@ -47,29 +50,20 @@ class Fit(Result):
     objective: float
     certificate: Certificate
     feature_names: Names
-
-    @property
-    def signs(self) -> Indices:
-        """The sign of each coefficient: −1, 0 or 1."""
-        return _read_only(np.sign(self.coef).astype(np.intp))
-
-    @property
-    def support(self) -> Indices:
-        """The indices of the non-zero coefficients."""
-        return _read_only(np.flatnonzero(self.coef))
+    options: Options | None = None
 
     def _table(self) -> Table:
-        support, certificate = self.support.tolist(), self.certificate
-        facts = [("lam", self.lam), ("objective", self.objective), *certificate._facts()]
-        rows = [("(intercept)", self.intercept)] * (self.intercept != 0)
-        rows += [(label(self.feature_names, j), self.coef[j]) for j in support]
-        title = f"Lasso fit: {len(support)} of {len(self.coef)} columns selected"
+        certificate = self.certificate
+        facts = [("lam", self.lam), *option_facts(self.options), ("objective", self.objective)]
+        facts += [("intercept", self.intercept)] if self.intercept else []
+        facts += certificate._facts()
         notes = [] if certificate.unique else [certificate.reason]
         if certificate.unique and certificate.margin < _NARROW_MARGIN:
             notes = [_NARROW_NOTE]
-        return Table(title, facts, ("column", "coef"), rows, notes)
+        return self._coefficient_table("Lasso fit", facts, notes)
 
 
+@public("lasso_witness")
 @dataclass(frozen=True, eq=False, repr=False)
 class LassoPath(Result):
     """Lasso solutions at several penalties. ``path[i]`` is the :class:`Fit` at ``lams[i]``.
@@ -134,8 +128,3 @@ class LassoPath(Result):
         ]
         title = f"Lasso path: {len(self)} penalties, {self.coefs.shape[1]} columns"
         return Table(title, facts, ("index", "lam", "selected", "status"), rows)
-
-
-def _read_only(array: Indices) -> Indices:
-    array.flags.writeable = False
-    return array

@@ -10,7 +10,7 @@ from .._search.homotopy.segment import MAX_ENTRIES
 from .._search.homotopy.walk import Knot, ScaledProblem, walk
 from .._support.arrays import Floats, MatrixLike, Names
 from .._support.inputs import read_data
-from .._support.results import Result, Table, label
+from .._support.results import Result, Table, label, public
 from .._support.scalars import read_non_negative
 
 _TOO_LARGE = (
@@ -19,6 +19,7 @@ _TOO_LARGE = (
 )
 
 
+@public("lasso_witness")
 @dataclass(frozen=True)
 class Event:
     """A column that enters or leaves the support as the penalty falls through a knot.
@@ -41,6 +42,7 @@ class Event:
     sign: int
 
 
+@public("lasso_witness")
 @dataclass(frozen=True, eq=False, repr=False)
 class Homotopy(Result):
     """The lasso's solution at every penalty, which is linear between the knots.

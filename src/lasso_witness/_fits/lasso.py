@@ -77,14 +77,29 @@ def lasso(
     proved True
     """
     lam = read_lam(lam)
-    problem = read_problem(X, y, intercept, standardize, penalty_weight, sample_weight, ridge)
+    problem = read_problem(
+        X,
+        y,
+        intercept=intercept,
+        standardize=standardize,
+        penalty_weight=penalty_weight,
+        sample_weight=sample_weight,
+        ridge=ridge,
+    )
     with np.errstate(all="ignore"):
         found = Prover(problem).minimise(lam)
     certificate = found.certificate(problem)
     if certificate.status is Status.UNDECIDED:
         warn(f"The fit at lam={lam:g} is not proved. {certificate.reason}", UndecidedWarning)
     return Fit(
-        found.coef, found.intercept, lam, found.dual, found.objective, certificate, problem.names
+        found.coef,
+        found.intercept,
+        lam,
+        found.dual,
+        found.objective,
+        certificate,
+        problem.names,
+        problem.options,
     )
 
 
@@ -129,7 +144,15 @@ def lasso_path(
     proved
     """
     grid = None if lams is None else _read_lams(lams)
-    problem = read_problem(X, y, intercept, standardize, penalty_weight, sample_weight, ridge)
+    problem = read_problem(
+        X,
+        y,
+        intercept=intercept,
+        standardize=standardize,
+        penalty_weight=penalty_weight,
+        sample_weight=sample_weight,
+        ridge=ridge,
+    )
     with np.errstate(all="ignore"):
         prover = Prover(problem)
         path = solve_path(prover, _default_lams(prover) if grid is None else grid)
@@ -177,7 +200,15 @@ def lam_max(
     """
     from .threshold import least_empty_lam
 
-    problem = read_problem(X, y, intercept, standardize, penalty_weight, sample_weight, ridge)
+    problem = read_problem(
+        X,
+        y,
+        intercept=intercept,
+        standardize=standardize,
+        penalty_weight=penalty_weight,
+        sample_weight=sample_weight,
+        ridge=ridge,
+    )
     with np.errstate(all="ignore"):
         return least_empty_lam(Prover(problem))
 

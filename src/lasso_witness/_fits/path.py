@@ -20,7 +20,7 @@ def solve_path(prover: Prover, lams: Floats) -> LassoPath:
     duals: dict[int, Floats] = {}
     proofs: dict[int, Certificate | tuple[float, float]] = {}
     with progress(len(lams), "lasso_path") as advance:
-        for found in prover.search.many(floats.scale_lams(lams[order])):
+        for found in prover.search.many(floats.units.scale_lams(lams[order])):
             point, bases, where = found.point, found.bases, order[found.positions]
             sigma = rounding.shared_eigenvalues(prover.working_set, bases, found.conditioning)
             enclosure = rounding.enclose(floats, point, bases, np.sign(point.coefs), sigma)
@@ -47,4 +47,6 @@ def solve_path(prover: Prover, lams: Floats) -> LassoPath:
     coefs.flags.writeable = False
     indices = range(len(lams))
     kept = tuple(duals[i] for i in indices), tuple(proofs[i] for i in indices)
-    return LassoPath(lams, coefs, intercepts, objectives, problem.names, *kept, problem.scale)
+    return LassoPath(
+        lams, coefs, intercepts, objectives, problem.names, *kept, problem.penalty.scale
+    )

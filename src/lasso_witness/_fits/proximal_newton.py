@@ -7,16 +7,18 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.optimize import minimize_scalar
 
-from .._model.checked_loss import BoundLoss, weighted_gram
+from .._model.checked_loss import CheckedLoss, read_response, weighted_gram
 from .._model.losses import SQUARED, Loss, Poisson
+from .._model.penalty import shrink
+from .._model.rounding import EPS, rounding_level
+from .._model.units import times_power
 from .._search.active_set import solve_quadratic
 from .._support.arrays import Floats, Indices, Matrix, MatrixLike, Names
 from .._support.inputs import read_data
-from .._support.results import Result, Table, label
+from .._support.results import Result, Table, label, public
 from .._support.scalars import read_count, read_lam, read_switch
 from .._support.warnings import ConvergenceWarning, warn
-from .._theory.norms import shrink
-from .._theory.restricted import EPS, rescale, rescale_lam, rounding_level, unscale
+from .._theory.restricted import rescale, rescale_lam
 
 MAX_STEPS = 500
 _MIN_NEWCOMERS = 20
@@ -25,6 +27,7 @@ _SUFFICIENT_DECREASE = 0.1
 _SHORTEST_STEP = 2.0**-200
 
 
+@public("lasso_witness.solvers")
 @dataclass(frozen=True, eq=False, repr=False)
 class NewtonFit(Result):
     """A floating-point minimiser of ``loss + lam·‖w‖₁``. It carries no certificate.
@@ -134,7 +137,7 @@ def proximal_newton(
     X, response, names = read_data(X, y)
     lam, intercept = read_lam(lam), read_switch(intercept, "intercept")
     max_steps = read_count(max_steps, "max_steps")
-    bound = BoundLoss(loss, response)
+    bound = CheckedLoss(loss, read_response(loss, response))
     if intercept and isinstance(loss, Poisson) and not response.any():
         msg = "y is all zeros, so the Poisson intercept has no finite value; use intercept=False."
         raise ValueError(msg)
@@ -146,7 +149,7 @@ def proximal_newton(
         penalty = np.append(penalty, 0.0)
     coef, history, converged = minimise(X, bound, penalty, max_steps)
     return NewtonFit(
-        coef=unscale(coef[:p], -units),
+        coef=times_power(coef[:p], -units),
         intercept=float(coef[p] - means @ coef[:p]) if intercept else 0.0,
         lam=lam,
         objective=history[-1],
@@ -159,7 +162,7 @@ def proximal_newton(
 
 
 def minimise(
-    X: Matrix, loss: BoundLoss, penalty: Floats, max_steps: int = MAX_STEPS
+    X: Matrix, loss: CheckedLoss, penalty: Floats, max_steps: int = MAX_STEPS
 ) -> tuple[Floats, list[float], bool]:
     """Return the coefficients, the objective after each step, and whether they converged."""
     n, p = X.shape
@@ -216,7 +219,7 @@ def minimise(
 class _Step:
     """The segment from the current coefficients to the quadratic model's minimiser."""
 
-    loss: BoundLoss
+    loss: CheckedLoss
     columns: Matrix
     penalty: Floats
     start: Floats
@@ -252,7 +255,7 @@ class _Step:
 
 
 def _damped(
-    loss: BoundLoss, prediction: Floats, slopes: Floats, hessian: Floats, damping: float
+    loss: CheckedLoss, prediction: Floats, slopes: Floats, hessian: Floats, damping: float
 ) -> Floats:
     """Add curvature to every row, in the loss's own units, so that the model has a minimum."""
     typical = float((hessian if hessian.ndim == 1 else hessian.diagonal()).mean())

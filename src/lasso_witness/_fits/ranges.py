@@ -10,11 +10,12 @@ from .._proof.exact.budget import TooCoarseError
 from .._proof.solution import Minimiser, name_groups
 from .._search.solver import Prover
 from .._support.arrays import Floats, Indices, MatrixLike, Names
-from .._support.results import Result, Table, label, listing
+from .._support.results import Result, Table, label, listing, public
 from .._support.scalars import read_lam
 from .certify import ask
 
 
+@public("lasso_witness")
 @dataclass(frozen=True, eq=False, repr=False)
 class CoefficientRanges(Result):
     """What all the solutions at one penalty agree on, and where they differ.
@@ -109,7 +110,15 @@ def coefficient_ranges(
     (array([0]), array([1, 2]))
     """
     lam = read_lam(lam)
-    problem = read_problem(X, y, intercept, standardize, penalty_weight, sample_weight, ridge)
+    problem = read_problem(
+        X,
+        y,
+        intercept=intercept,
+        standardize=standardize,
+        penalty_weight=penalty_weight,
+        sample_weight=sample_weight,
+        ridge=ridge,
+    )
 
     def measure(known: Minimiser) -> CoefficientRanges:
         assert known.errors is not None

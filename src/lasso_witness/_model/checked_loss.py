@@ -10,21 +10,26 @@ from .losses import Loss
 _ROUNDED_CURVATURE = 1e-10
 
 
-class BoundLoss:
-    """Evaluates ``loss`` at predictions for a fixed, validated ``y``."""
+def read_response(loss: Loss, y: Floats) -> Floats:
+    """Check that ``loss`` is a loss, and let it check and recode the response."""
+    if isinstance(loss, type):
+        msg = f"loss must be an instance, not a class; call it, as in {loss.__name__}()."
+        raise TypeError(msg)
+    if not isinstance(loss, Loss):
+        msg = (
+            f"loss must have the methods value, gradient and hessian, got {loss!r:.40}; "
+            "pass one from lasso_witness.losses, such as Logistic(), or your own."
+        )
+        raise TypeError(msg)
+    if (recode := getattr(loss, "read_response", None)) is None:
+        return y
+    return read_per_row(recode(y), "The result of loss.read_response", len(y))
+
+
+class CheckedLoss:
+    """Evaluates ``loss`` at predictions, for a ``y`` that `read_response` has passed."""
 
     def __init__(self, loss: Loss, y: Floats) -> None:
-        if isinstance(loss, type):
-            msg = f"loss must be an instance, not a class; call it, as in {loss.__name__}()."
-            raise TypeError(msg)
-        if not isinstance(loss, Loss):
-            msg = (
-                f"loss must have the methods value, gradient and hessian, got {loss!r:.40}; "
-                "pass one from lasso_witness.losses, such as Logistic(), or your own."
-            )
-            raise TypeError(msg)
-        if (recode := getattr(loss, "read_response", None)) is not None:
-            y = read_per_row(recode(y), "The result of loss.read_response", len(y))
         self.loss, self.y, self.name = loss, y, type(loss).__name__
         self._slope_at_zero = np.abs(self.gradient(np.zeros(len(y))))
 

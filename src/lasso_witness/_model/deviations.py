@@ -10,34 +10,29 @@ from typing import Any
 
 import numpy as np
 
-from .._support.arrays import Floats, Matrix
+from .._support.arrays import Floats
 from .jit import fused_multiply_add, kernel
+from .operators import Operator
+from .units import exponent_of
 
 Pair = tuple[float, float]
-_BLOCK_ENTRIES = 2**17
 
 
-def deviations(X: Matrix, weights: Floats | None) -> Floats:
+def deviations(X: Operator, weights: Floats | None) -> Floats:
     """Return each column's standard deviation; 0 where the rows that count are all equal.
 
     A deviation that is too small to compute accurately is NaN.
     """
-    n, p = X.shape
+    n, p = X.n, X.p
     given = np.ones(n) if weights is None else weights
     # Scaling must not lose a row: the least weight still decides whether a column is constant.
-    weights = np.maximum(np.ldexp(given, -math.frexp(given.max())[1]), math.ulp(0) * (given > 0))
+    weights = np.maximum(np.ldexp(given, -exponent_of(given)), math.ulp(0) * (given > 0))
     high = math.fsum(weights.tolist())
     total = (high, math.fsum([*weights.tolist(), -high]))
     counted = int(np.count_nonzero(weights))
     result = np.empty(p)
-    if not isinstance(X, np.ndarray):
-        _columns(X.data, X.indices, X.indptr, weights, total, counted, result)
-        return result
-    width = min(p, max(8, _BLOCK_ENTRIES // n))
-    rows, starts = np.tile(np.arange(n), width), n * np.arange(width + 1)
-    for first in range(0, p, width):
-        block = slice(first, first + width)
-        _columns(X[:, block].flatten("F"), rows, starts, weights, total, counted, result[block])
+    for part, values, rows, starts in X.compressed():
+        _columns(values, rows, starts, weights, total, counted, result[part])
     return result
 
 

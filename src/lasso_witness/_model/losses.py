@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
 import numpy as np
-from scipy.special import expit
+import scipy
 
 from .._support.arrays import Floats
+from .._support.results import public
 from .._support.scalars import read_positive
 
 
@@ -55,6 +56,7 @@ class Loss(Protocol):
         ...
 
 
+@public("lasso_witness.losses")
 @dataclass(frozen=True)
 class Squared:
     r"""The lasso's own loss, :math:`\tfrac12(\eta - y)^2` for each row.
@@ -79,6 +81,7 @@ class Squared:
         return np.ones(np.shape(prediction))
 
 
+@public("lasso_witness.losses")
 @dataclass(frozen=True)
 class Logistic:
     r"""Logistic regression: :math:`\log(1 + e^{-t\eta})` for each row, with class :math:`t = \pm1`.
@@ -111,15 +114,18 @@ class Logistic:
 
     def gradient(self, prediction: Floats, y: Floats) -> Floats:
         """Return the derivative with respect to each prediction."""
-        slope: Floats = -_classes(y) * expit(-_classes(y) * prediction)
+        slope: Floats = -_classes(y) * scipy.special.expit(-_classes(y) * prediction)
         return slope
 
     def hessian(self, prediction: Floats, y: Floats) -> Floats:
         """Return the second derivative for each row."""
-        curvature: Floats = expit(prediction) * expit(np.negative(prediction))
+        curvature: Floats = scipy.special.expit(prediction) * scipy.special.expit(
+            np.negative(prediction)
+        )
         return curvature
 
 
+@public("lasso_witness.losses")
 @dataclass(frozen=True)
 class Poisson:
     r"""Poisson regression with the log link: :math:`e^\eta - y\eta` for each row.
@@ -157,6 +163,7 @@ class Poisson:
         return np.exp(prediction)
 
 
+@public("lasso_witness.losses")
 @dataclass(frozen=True)
 class Huber:
     r"""Huber's loss: :math:`r^2/2` for a residual up to ``delta``, and linear beyond.

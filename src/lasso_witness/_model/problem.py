@@ -1,13 +1,16 @@
 """The validated problem: the numbers that a certificate is about."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._support.arrays import Floats, Indices, Mask, Matrix, MatrixLike, Names, to_dense
+from .._support.arrays import Floats, Mask, Matrix, MatrixLike, Names, to_dense
 from .._support.inputs import (
+    read_column_mask,
     read_data,
+    read_matrix,
     read_per_column,
     read_per_row,
     require_finite,
@@ -15,105 +18,141 @@ from .._support.inputs import (
 )
 from .._support.results import describe
 from .._support.scalars import read_non_negative, read_switch
+from .checked_loss import read_response
+from .losses import SQUARED, Loss, Squared
+from .operators import Operator, as_operator
+from .options import Options
+from .penalty import L1
+from .scaled import ScaledProblem
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """``Σ sᵢ(yᵢ − b − xᵢᵀw)² / (2Σsᵢ) + lam·Σ vⱼdⱼ|wⱼ| + (ridge/2)·Σ dⱼ²wⱼ²``.
+    """``Σ sᵢ·loss(b + xᵢᵀw, yᵢ) / Σsᵢ + lam·Σ vⱼdⱼ|wⱼ| + (ridge/2)·Σ dⱼ²wⱼ²``, for every ``lam``.
 
-    ``s``, ``v`` and ``d`` are ``sample_weight``, ``penalty_weight`` and ``scale``; None means
-    all ones. Behind the public functions the intercept is one more column, of ones, at index p.
+    ``s`` is ``options.sample_weight``; ``v`` and ``d`` are the penalty's ``weight`` and ``scale``.
+    Behind the public functions the intercept is one more column, of ones, at index p.
+    ``scaled`` is the same problem in the units that floating-point code works in.
     """
 
-    X: Matrix
+    X: Operator
     y: Floats
     names: Names
-    intercept: bool
-    sample_weight: Floats | None
-    penalty_weight: Floats | None
-    scale: Floats | None
-    ridge: float
+    options: Options
+    penalty: L1
+    loss: Loss = SQUARED
+    scaled: ScaledProblem = field(init=False)
+
+    def __post_init__(self) -> None:
+        with np.errstate(all="ignore"):
+            scaled = ScaledProblem(
+                self.X, self.y, self.options, self.penalty, self.names, squared=self.squared
+            )
+        object.__setattr__(self, "scaled", scaled)
 
     @property
     def n(self) -> int:
-        return int(self.X.shape[0])
+        return self.X.n
 
     @property
     def p(self) -> int:
-        return int(self.X.shape[1])
+        return self.X.p
 
-    def penalised(self) -> Mask:
-        """Mark the columns whose coefficients pay the ℓ1 penalty."""
-        mask = np.ones(self.p + self.intercept, dtype=bool)
-        mask[self.p :] = False
-        for factor in (self.penalty_weight, self.scale):
-            if factor is not None:
-                mask[: self.p] &= factor > 0
-        return mask
-
-    def fixed(self) -> Indices:
-        """List the constant columns that ``standardize`` holds at zero."""
-        return np.flatnonzero([] if self.scale is None else self.scale == 0)
-
-    def free(self) -> Indices:
-        """List the unpenalised columns that may move, the intercept first."""
-        mask = ~self.penalised()
-        mask[self.fixed()] = False
-        columns = mask.nonzero()[0]
-        return np.roll(columns, 1) if self.intercept else columns
+    @property
+    def squared(self) -> bool:
+        """Whether the loss is the squared one, the only one that shifts and scales with y."""
+        return type(self.loss) is Squared
 
 
-def read_problem(
-    X: MatrixLike,
-    y: ArrayLike,
-    intercept: bool,
-    standardize: bool,
-    penalty_weight: ArrayLike | None,
-    sample_weight: ArrayLike | None,
-    ridge: float,
-) -> Problem:
-    """Validate the data and the options.
-
-    X is not yet searched for NaN: ``FloatProblem`` learns that from the column norms for free.
-    """
-    intercept, ridge = read_switch(intercept, "intercept"), read_non_negative(ridge, "ridge")
+def read_problem(X: MatrixLike, y: ArrayLike, *, loss: Loss = SQUARED, **options: Any) -> Problem:
+    """Validate the data and the options, which are the fields of `Options`."""
+    # A NaN in X is found from the column norms, which scaling needs anyway.
     matrix, response, names = read_data(X, y, check_finite=False)
+    require_same_index(options.get("sample_weight"), "sample_weight", y, other="y")
+    if loss is not SQUARED:
+        response = read_response(loss, response)
+    return _assemble(matrix, response, names, _read_options(X, matrix, names, **options), loss)
+
+
+def read_design(X: MatrixLike, **options: Any) -> Problem:
+    """Validate a design and its options, for a question that no response enters; y is zero."""
+    matrix, names = read_matrix(X, check_finite=False)
+    response = np.zeros(matrix.shape[0])
+    return _assemble(matrix, response, names, _read_options(X, matrix, names, **options), SQUARED)
+
+
+def _assemble(matrix: Matrix, y: Floats, names: Names, options: Options, loss: Loss) -> Problem:
+    X = as_operator(matrix)
+    scale = _read_scale(X, names, options) if options.standardize else None
+    return Problem(X, y, names, options, L1(X.p, options, scale), loss)
+
+
+def _read_options(
+    given: MatrixLike,
+    matrix: Matrix,
+    names: Names,
+    *,
+    intercept: bool = False,
+    standardize: bool = False,
+    penalty_weight: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    ridge: float = 0.0,
+    positive: bool | ArrayLike = False,
+) -> Options:
     n, p = matrix.shape
-    row_weight = column_weight = scale = None
-    if sample_weight is not None:
-        row_weight = read_per_row(sample_weight, "sample_weight", n, beside=X)
-        require_same_index(sample_weight, "sample_weight", y, other="y")
-        if row_weight.min() < 0:
-            msg = f"sample_weight is negative in row {row_weight.argmin()}; use 0 to drop a row."
-            raise ValueError(msg)
-        if not row_weight.any():
-            msg = "sample_weight is zero in every row; give at least one row a positive weight."
-            raise ValueError(msg)
-    if penalty_weight is not None:
-        column_weight = read_per_column(penalty_weight, "penalty_weight", p, names)
-        if column_weight.min() < 0:
-            where = describe(names, int(column_weight.argmin()))
-            msg = f"penalty_weight is negative for {where}; use 0 to leave a column unpenalised."
-            raise ValueError(msg)
-    if read_switch(standardize, "standardize"):
-        scale = _read_scale(matrix, names, row_weight, intercept)
-    return Problem(matrix, response, names, intercept, row_weight, column_weight, scale, ridge)
+    return Options(
+        read_switch(intercept, "intercept"),
+        read_switch(standardize, "standardize"),
+        None if penalty_weight is None else _read_penalty_weight(penalty_weight, p, names),
+        None if sample_weight is None else _read_sample_weight(sample_weight, n, given),
+        read_non_negative(ridge, "ridge"),
+        _read_positive(positive, p, names),
+    )
 
 
-def _read_scale(X: Matrix, names: Names, weights: Floats | None, intercept: bool) -> Floats:
-    from .deviations import deviations
+def _read_sample_weight(values: ArrayLike, n: int, X: MatrixLike) -> Floats:
+    weight = read_per_row(values, "sample_weight", n, beside=X)
+    if weight.min() < 0:
+        msg = f"sample_weight is negative in row {weight.argmin()}; use 0 to drop a row."
+        raise ValueError(msg)
+    if not weight.any():
+        msg = "sample_weight is zero in every row; give at least one row a positive weight."
+        raise ValueError(msg)
+    return weight
 
-    require_finite(X, "X", names)
+
+def _read_penalty_weight(values: ArrayLike, p: int, names: Names) -> Floats:
+    weight = read_per_column(values, "penalty_weight", p, names, infinite=True)
+    if weight.min() < 0:
+        where = describe(names, int(weight.argmin()))
+        msg = f"penalty_weight is negative for {where}; use 0 to leave a column unpenalised."
+        raise ValueError(msg)
+    return weight
+
+
+def _read_positive(value: bool | ArrayLike, p: int, names: Names) -> bool | Mask:
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    return read_column_mask(value, "positive", p, names)
+
+
+def _read_scale(X: Operator, names: Names, options: Options) -> Floats:
+    from .deviations import deviations  # its kernel is loaded only where it is needed
+
+    weights, penalty_weight = options.sample_weight, options.penalty_weight
+    require_finite(X.matrix, "X", names)
     scale = deviations(X, weights)
-    if np.isnan(scale).any():
+    usable = True if penalty_weight is None else penalty_weight < np.inf
+    if (lost := np.isnan(scale) & usable).any():
         msg = (
-            f"The standard deviation of X, {describe(names, int(np.isnan(scale).argmax()))}, is "
+            f"The standard deviation of X, {describe(names, int(lost.argmax()))}, is "
             "too small to compute; rescale the column, or narrow the range of sample_weight."
         )
         raise ValueError(msg)
-    if not intercept and not scale.all():
+    scale[np.isnan(scale)] = 0.0
+    if not options.intercept and not scale.all():
         row = 0 if weights is None else int(weights.argmax())
-        constant = np.flatnonzero((scale == 0) & (to_dense(X[[row]])[0] != 0))
+        constant = np.flatnonzero((scale == 0) & usable & (to_dense(X.matrix[[row]])[0] != 0))
         if constant.size:
             msg = (
                 f"X, {describe(names, int(constant[0]))}, is constant, so it cannot be "

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from .._support.arrays import Floats
-from .._support.results import Result, Table
+from .._support.results import Result, Table, public
 
 
+@public("lasso_witness")
 class Status(StrEnum):
     """A certificate's verdict on the signs of some coefficients. No tolerance decides it."""
 
@@ -18,6 +19,7 @@ class Status(StrEnum):
     """Neither was shown within the work limit."""
 
 
+@public("lasso_witness")
 @dataclass(frozen=True, eq=False, repr=False)
 class Certificate(Result):
     """A verdict on the signs of some coefficients, with the data read as exact numbers.

@@ -18,12 +18,14 @@ def compare(problem: Problem, known: Minimiser, claimed: Floats) -> Certificate:
     assert known.errors is not None
 
     def refuted(reason: str) -> Certificate:
-        return unproved(Status.REFUTED, reason, problem.scale)
+        return unproved(Status.REFUTED, reason, problem.penalty.scale)
 
-    for j in problem.fixed()[claimed[problem.fixed()] != 0].tolist():
+    for j in np.flatnonzero(problem.penalty.excluded)[
+        claimed[np.flatnonzero(problem.penalty.excluded)] != 0
+    ].tolist():
         column = describe(problem.names, j)
         return refuted(f"coef is not zero in {column}, a constant that standardize holds at zero.")
-    penalised = problem.penalised()[: problem.p]
+    penalised = problem.penalty.penalised[: problem.p]
     others, movable = known.others, np.zeros(problem.p, dtype=bool)
     movable[[j for group in known.groups for j in group]] = True
     signs = np.sign(claimed)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .._model.problem import Problem
-from .._model.scaled import FloatProblem
+from .._model.scaled import ScaledProblem
 from .._support.arrays import Floats, Indices, Names
 from .._support.results import MAX_LISTED, describe, listing
 from .certificate import Certificate, Status, unproved
@@ -49,7 +49,7 @@ class Minimiser:
     def undecided(self, problem: Problem) -> Certificate:
         """State that the work limit was reached."""
         reason = UNDECIDED_REASON.format(size=np.count_nonzero(self.coef))
-        return unproved(Status.UNDECIDED, reason, problem.scale)
+        return unproved(Status.UNDECIDED, reason, problem.penalty.scale)
 
     def certificate(self, problem: Problem, coef_error: float | None = None) -> Certificate:
         """State the proof, for these coefficients or for others at a known distance."""
@@ -60,7 +60,7 @@ class Minimiser:
             reason += " The solution is not unique: " + name_groups(problem.names, self.groups)
         error = float(self.errors.max()) if coef_error is None else coef_error
         return Certificate(
-            Status.PROVED, not self.groups, error, self.margin, reason, problem.scale
+            Status.PROVED, not self.groups, error, self.margin, reason, problem.penalty.scale
         )
 
 
@@ -83,7 +83,7 @@ def require_representable(problem: Problem, coef: Floats) -> None:
 
 
 def in_user_units(
-    floats: FloatProblem, point: Evaluation, coefs: Floats, rows: Indices
+    floats: ScaledProblem, point: Evaluation, coefs: Floats, rows: Indices
 ) -> tuple[Floats, Floats, Floats]:
     """Write candidates into ``coefs[rows]``; return their intercepts, objectives and duals.
 
@@ -91,7 +91,7 @@ def in_user_units(
     """
     columns, values = point.columns, point.coefs
     real = columns < floats.p
-    converted = floats.unscale(columns, values)
+    converted = floats.units.unscale_coefs(columns, values)
     if converted is not values:
         converted = np.where(converted == 0, np.sign(values) * 5e-324, converted)
     coefs[rows[:, None], columns[real]] = converted[:, real] + 0.0
@@ -99,14 +99,14 @@ def in_user_units(
     intercepts = np.zeros(len(values))
     if floats.shift is not None:
         shifted = values[:, ~real].sum(axis=1) - values[:, real] @ floats.shift[columns[real]]
-        intercepts = np.ldexp(floats.y_shift + shifted, floats.y_exponent)
+        intercepts = np.ldexp(floats.y_shift + shifted, floats.units.y)
 
     squares = np.vecdot(floats.weigh(point.residuals), point.residuals)
     if floats.ridge is not None:
         squares += values**2 @ floats.ridge[columns]
-    total = squares / 2 + point.lams * (np.abs(values) @ floats.penalty[columns])
-    objectives = np.ldexp(total / floats.total, 2 * floats.y_exponent)
+    total = squares / 2 + point.lams * (np.abs(values) @ floats.l1_weight[columns])
+    objectives = np.ldexp(total / floats.total, 2 * floats.units.y)
 
-    signs = np.sign(values) * floats.penalised[columns]
+    signs = np.sign(values) * floats.penalty.penalised[columns]
     point.dual[:, columns] = np.where(signs != 0, signs, point.dual[:, columns])
     return intercepts, objectives, point.dual[:, : floats.p]

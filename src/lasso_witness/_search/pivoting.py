@@ -22,7 +22,7 @@ def pivot(
 
     Each restricted minimum has a lower objective than the last, so the descent ends.
     """
-    penalised = working_set.floats.penalised
+    penalised = working_set.floats.penalty.penalised
     point = {j: exact(value) for j, value in start.items() if value or not penalised[j]}
     signs = {j: (1 if value > 0 else -1) * int(penalised[j]) for j, value in point.items()}
     newcomer = None

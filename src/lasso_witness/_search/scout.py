@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._model.jit import aligned, kernel, unsigned
-from .._model.scaled import FloatProblem
+from .._model.scaled import ScaledProblem
 from .._support.arrays import Floats, Indices
 
 _MAX_ROUNDS = 12
@@ -20,34 +20,34 @@ _TOLERANCE = 0.01
 _SHORT = 256  # with fewer rows than this, sweeps are cheap enough to run to the tolerance
 
 
-def dual_sizes(floats: FloatProblem, products: Floats, lam: float) -> Floats:
+def dual_sizes(floats: ScaledProblem, products: Floats, lam: float) -> Floats:
     """Turn products with a residual into ``|dual|``, in place."""
     np.abs(products, out=products)
-    products *= floats.inverse_penalty
+    products *= floats.inverse_l1_weight
     products *= 1 / lam
     return products
 
 
-def most_promising(floats: FloatProblem, size: Floats, level: float, room: int) -> Indices:
+def most_promising(floats: ScaledProblem, size: Floats, level: float, room: int) -> Indices:
     """List columns whose ``|dual|`` is above a level, as many as there is room for."""
     wanted = (size > level).nonzero()[0]
     if len(wanted) > room:
-        gain = (1 - size[wanted]) * floats.penalty[wanted] / floats.norm[wanted]
+        gain = (1 - size[wanted]) * floats.l1_weight[wanted] / floats.norm[wanted]
         wanted = np.sort(wanted[gain.argpartition(room)[:room]])
     return wanted
 
 
-def scout(floats: FloatProblem, lam: float, size: Floats) -> tuple[Indices, Floats]:
+def scout(floats: ScaledProblem, lam: float, size: Floats) -> tuple[Indices, Floats]:
     """Return the columns worth solving on, and rough coefficients for them.
 
     ``size`` is each column's ``|dual|`` at zero, and is overwritten.
     """
-    root: Any = np.float64(1.0) if floats.weights is None else np.sqrt(floats.weights)
+    root: Any = np.float64(1.0) if floats.row_weight is None else np.sqrt(floats.row_weight)
     # Columns are padded with zeros to whole cache lines.
     n, length = floats.n, -(-floats.n // 16) * 16
     residual = aligned(length, np.float32)
     residual[:n], residual[n:] = floats.y * root / floats.y_norm, 0.0
-    columns = kept = floats.free[:0]
+    columns = kept = floats.penalty.unpenalised[:0]
     coef, dense = np.empty(0), np.empty((0, length), dtype=np.float32)
     violators = int(np.count_nonzero(size > 1))
     for _ in range(_MAX_ROUNDS):
@@ -55,26 +55,28 @@ def scout(floats: FloatProblem, lam: float, size: Floats) -> tuple[Indices, Floa
             break
         # Sweeping this many newcomers costs about as much as a pass over X.
         room = max(int(5 * math.sqrt(floats.p)), len(kept))
-        new = most_promising(floats, size, 0.8 if floats.dense else 0.6, room)
+        new = most_promising(
+            floats, size, 0.8 if isinstance(floats.X.matrix, np.ndarray) else 0.6, room
+        )
         if not len(columns):
-            new = np.concatenate([floats.free, new])
+            new = np.concatenate([floats.penalty.unpenalised, new])
         columns = np.concatenate([columns[kept], new])
         coef = np.concatenate([coef[kept], np.zeros(len(new))])
         norm = floats.norm[columns]
-        if floats.dense:
+        if isinstance(floats.X.matrix, np.ndarray):
             dense = _restock(floats, dense, kept, new, root)
             stored = (dense.ravel(), None, length * np.arange(len(dense) + 1))
         else:
             block = floats.gather(columns)
             values = block.data / np.repeat(norm, np.diff(block.indptr))
-            values *= root if floats.weights is None else root[block.indices]
+            values *= root if floats.row_weight is None else root[block.indices]
             stored = (values.astype(np.float32), block.indices, block.indptr)
-        threshold = lam * floats.penalty[columns] / (norm * floats.y_norm)
+        threshold = lam * floats.l1_weight[columns] / (norm * floats.y_norm)
         ridge = 0 * norm if floats.ridge is None else floats.ridge[columns] / norm**2
         products = np.empty(len(columns))
         _sweeps(*stored, threshold, ridge, coef, residual, products)
         kept = ((coef != 0) | (threshold == 0)).nonzero()[0]
-        if not floats.dense and violators < min(room, len(kept) // 2):
+        if not isinstance(floats.X.matrix, np.ndarray) and violators < min(room, len(kept) // 2):
             # Sparse columns barely interact: every violator has had its turn, so none is left.
             size[columns], violators = np.abs(products) / threshold, 0
         else:
@@ -83,13 +85,15 @@ def scout(floats: FloatProblem, lam: float, size: Floats) -> tuple[Indices, Floa
         size[columns[kept]] = 0.0
         violators = violators and int(np.count_nonzero(size > 1))
     # Sparse columns cost little in the Gram matrix, and their duals move in larger jumps.
-    level, spare = (0.9, 2 * violators) if floats.dense else (0.7, len(kept) // 3)
+    level, spare = (
+        (0.9, 2 * violators) if isinstance(floats.X.matrix, np.ndarray) else (0.7, len(kept) // 3)
+    )
     near = most_promising(floats, size, level, 32 + min(spare, len(kept)))
     values = coef[kept] * floats.y_norm / floats.norm[columns[kept]]
     return np.concatenate([columns[kept], near]), np.concatenate([values, np.zeros(len(near))])
 
 
-def _restock(floats: FloatProblem, old: Any, kept: Indices, new: Indices, root: Any) -> Any:
+def _restock(floats: ScaledProblem, old: Any, kept: Indices, new: Indices, root: Any) -> Any:
     """Keep some single-precision columns and add new ones."""
     shape = (len(kept) + len(new), old.shape[1])
     stock = aligned(math.prod(shape), np.float32).reshape(shape)
@@ -97,14 +101,14 @@ def _restock(floats: FloatProblem, old: Any, kept: Indices, new: Indices, root: 
     old.take(kept, axis=0, out=stock[: len(kept)], mode="clip")
     fresh = stock[len(kept) :, : floats.n]
     # Read X along its storage order, a cache-sized piece at a time.
-    if floats.X.flags.f_contiguous:
-        for part in floats.blocks(np.arange(len(new))):
+    if floats.X.matrix.flags.f_contiguous:
+        for part in floats.X.blocks(np.arange(len(new))):
             fresh[part[0] : part[-1] + 1] = floats.gather(new[part])
     else:
-        for rows in floats.strips(len(new), 8):
+        for rows in floats.X.strips(len(new), 8):
             fresh[:, rows] = floats.gather(new, rows)
     fresh *= (1 / floats.norm[new, None]).clip(max=1e37).astype(np.float32)
-    if floats.weights is not None:
+    if floats.row_weight is not None:
         fresh *= root.astype(np.float32)
     return stock
 

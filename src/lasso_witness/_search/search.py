@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._model.scaled import FloatProblem
+from .._model.scaled import ScaledProblem
 from .._proof.floating.working_set import Evaluation, WorkingSet
 from .._support.arrays import Floats, Indices, Mask
 from .active_set import ActiveSet
@@ -38,15 +38,15 @@ class Candidates:
 class Search:
     """Solves one problem at any number of scaled penalties, reusing its work."""
 
-    def __init__(self, floats: FloatProblem) -> None:
+    def __init__(self, floats: ScaledProblem) -> None:
         self.floats, self.working_set, self._solver = floats, WorkingSet(floats), ActiveSet()
-        self.working_set.add(floats.free)
+        self.working_set.add(floats.penalty.unpenalised)
 
     def one(self, lam: float, start: tuple[Indices, Floats] | None = None) -> Candidates:
         """Solve at one penalty, from the given columns and coefficients or the last answer."""
         floats, working_set = self.floats, self.working_set
-        if start is None and len(working_set) == len(floats.free):
-            if floats.tall or floats.n * floats.p < _SCOUT_ENTRIES:
+        if start is None and len(working_set) == len(floats.penalty.unpenalised):
+            if floats.X.tall or floats.n * floats.p < _SCOUT_ENTRIES:
                 self._grow(dual_sizes(floats, floats.with_y.copy(), lam))
             else:
                 start = self._approach(lam)
@@ -62,7 +62,10 @@ class Search:
         """Solve at decreasing penalties, checking a batch in each pass over X."""
         widest = max(1, min(_BATCH, _BATCH_ENTRIES // max(self.floats.n, self.floats.p // 4)))
         # The two latest penalties, each with its ``lam·dual``.
-        trail = [(np.inf, np.zeros(0)), (lams[0], self.floats.with_y * self.floats.inverse_penalty)]
+        trail = [
+            (np.inf, np.zeros(0)),
+            (lams[0], self.floats.with_y * self.floats.inverse_l1_weight),
+        ]
         first = 0
         while first < len(lams):
             (before, older), (latest, newer) = trail
@@ -139,7 +142,11 @@ class Search:
         """Tell the solver of new columns, and return how many there are in all."""
         working_set, floats = self.working_set, self.floats
         if len(working_set) > len(self._solver.coef):
-            penalty = floats.solver_penalty(working_set.columns)
+            penalty = np.where(
+                floats.penalty.excluded[working_set.columns],
+                np.inf,
+                floats.l1_weight[working_set.columns],
+            )
             linear = floats.with_y[working_set.columns]
             self._solver.extend(working_set.gram, linear, penalty, floats.y_norm)
         return len(working_set)

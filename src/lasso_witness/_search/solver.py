@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .._model.problem import Problem
-from .._model.scaled import FloatProblem
 from .._proof.exact.budget import Budget, WorkLimitError
 from .._proof.floating import enclosure as rounding
 from .._proof.floating.working_set import Evaluation, WorkingSet
@@ -28,7 +27,7 @@ class Prover:
     """Solves one problem exactly. Use it under ``np.errstate(all="ignore")``."""
 
     def __init__(self, problem: Problem) -> None:
-        self.problem, self.floats = problem, FloatProblem(problem)
+        self.problem, self.floats = problem, problem.scaled
         self.search = Search(self.floats)
         self.working_set = self.search.working_set
 
@@ -37,12 +36,12 @@ class Prover:
         """Return the exact tier, which most problems never load."""
         from .ties import TieBreaker
 
-        return TieBreaker(self.working_set)
+        return TieBreaker(self.problem, self.working_set)
 
     def minimise(self, lam: float) -> Minimiser:
         """Solve at one penalty."""
         floats, start = self.floats, None
-        lams = floats.scale_lams(np.array([lam]))
+        lams = floats.units.scale_lams(np.array([lam]))
         if tall.suits(floats, lams[0]):
             columns, coef, conditioning = tall.solve(floats, lams[0])
             if conditioning and (found := self._prove_tall(lams, columns, coef, conditioning)):

@@ -6,7 +6,7 @@ digits back. The proof never sees this matrix.
 
 import numpy as np
 
-from .._model.scaled import FloatProblem
+from .._model.scaled import ScaledProblem
 from .._support.arrays import Floats, Indices
 from .active_set import ActiveSet
 from .scout import dual_sizes
@@ -15,18 +15,23 @@ _MAX_CORRECTIONS = 4
 _ACCURACY = 1e-11
 
 
-def suits(floats: FloatProblem, lam: float) -> bool:
+def suits(floats: ScaledProblem, lam: float) -> bool:
     """Guess whether the support is a large share of a tall X that single precision can square."""
-    if not floats.tall or floats.norm.max() > 2.0**50:
+    if not floats.X.tall or floats.norm.max() > 2.0**50:
         return False
     return bool(np.median(dual_sizes(floats, floats.with_y.copy(), lam)) > 20)
 
 
-def solve(floats: FloatProblem, lam: float) -> tuple[Indices, Floats, float]:
+def solve(floats: ScaledProblem, lam: float) -> tuple[Indices, Floats, float]:
     """Return a basis, its coefficients, and a guess at its conditioning: 0 if digits were lost."""
     gram, linear, everyone = _rough_gram(floats), floats.with_y.copy(), np.arange(floats.width)
     solver = ActiveSet()
-    solver.extend(gram, linear, floats.solver_penalty(everyone), floats.y_norm)
+    solver.extend(
+        gram,
+        linear,
+        np.where(floats.penalty.excluded[everyone], np.inf, floats.l1_weight[everyone]),
+        floats.y_norm,
+    )
     solver.solve(lam)
     conditioning, last_step = 0.0, 1.0
     for _ in range(_MAX_CORRECTIONS):
@@ -45,13 +50,15 @@ def solve(floats: FloatProblem, lam: float) -> tuple[Indices, Floats, float]:
     return basis, solver.coef[basis], conditioning
 
 
-def _rough_gram(floats: FloatProblem) -> Floats:
+def _rough_gram(floats: ScaledProblem) -> Floats:
     p = floats.p
     gram = np.zeros((floats.width, floats.width))
-    for rows in floats.strips(p, 1024):
-        strip = floats.X[rows] if floats.shift is None else floats.X[rows] - floats.shift
-        if floats.weights is not None:
-            strip = strip * np.sqrt(floats.weights[rows, None])
+    for rows in floats.X.strips(p, 1024):
+        strip = (
+            floats.X.matrix[rows] if floats.shift is None else floats.X.matrix[rows] - floats.shift
+        )
+        if floats.row_weight is not None:
+            strip = strip * np.sqrt(floats.row_weight[rows, None])
         strip = strip.astype(np.float32)
         gram[:p, :p] += strip.T @ strip
     np.fill_diagonal(gram[p:, p:], floats.total)

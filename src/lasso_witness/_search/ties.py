@@ -18,9 +18,9 @@ from .pivoting import pivot
 class TieBreaker:
     """Exact arithmetic for one problem, with the conversions kept between penalties."""
 
-    def __init__(self, working_set: WorkingSet) -> None:
+    def __init__(self, problem, working_set: WorkingSet) -> None:
         self.working_set, self.floats = working_set, working_set.floats
-        self.rational = RationalProblem(self.floats.problem)
+        self.rational = RationalProblem(problem)
         self._dependence = Dependence(self.rational, working_set)
 
     def examine(
@@ -43,7 +43,9 @@ class TieBreaker:
         assert found.errors is not None
         found.dual[list(findings.duals)] = list(findings.duals.values())
         sources = {i for row in findings.combinations.values() for i in row} - {self.floats.p}
-        signs = {i: int(np.sign(found.coef[i])) * int(self.floats.penalised[i]) for i in sources}
+        signs = {
+            i: int(np.sign(found.coef[i])) * int(self.floats.penalty.penalised[i]) for i in sources
+        }
         known = {i: exact(found.coef[i]) for i in sources}
         errors = {i: exact(found.errors[i]) for i in sources}
         others = SolutionSet(signs | findings.ties, findings.combinations, known, errors, budget)
@@ -56,9 +58,11 @@ class TieBreaker:
         coef[point.columns] = point.coefs[0]
         for j, sign in findings.violations.items():
             # The search puts unpenalised coefficients right by itself.
-            shares = {i: a for i, a in findings.combinations[j].items() if floats.penalised[i]}
+            shares = {
+                i: a for i, a in findings.combinations[j].items() if floats.penalty.penalised[i]
+            }
             sources = np.array(list(shares), dtype=np.intp)
-            exponents = floats.unit_exponents(np.append(sources, j))
+            exponents = floats.units.coef_exponents(np.append(sources, j))
             change = np.array([-sign * nearest(share) for share in shares.values()])
             change = np.ldexp(change, exponents[-1] - exponents[:-1])
             steps = np.where(coef[sources] * change < 0, -coef[sources] / change, np.inf)
@@ -69,7 +73,7 @@ class TieBreaker:
 
     def pivot(self, lam: float, coef: Floats, budget: Budget) -> Minimiser:
         """Solve exactly, starting from the given coefficients."""
-        start = dict.fromkeys(self.floats.free.tolist(), 0.0)
+        start = dict.fromkeys(self.floats.penalty.unpenalised.tolist(), 0.0)
         usable = np.flatnonzero(np.isfinite(coef) & (coef != 0))
         start |= zip(usable.tolist(), coef[usable].tolist(), strict=True)
         return pivot(self.rational, self.working_set, lam, start, budget)

@@ -1,6 +1,6 @@
-"""Array types, and the few operations that differ between dense and sparse matrices."""
+"""Array types, and two small conversions."""
 
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,13 @@ Names: TypeAlias = tuple[str, ...] | None
 MatrixLike: TypeAlias = Any
 # Validated: a contiguous float64 array, or a float64 ``csc_array`` in canonical form.
 Matrix: TypeAlias = Any
+Array = TypeVar("Array", bound=NDArray[Any])
+
+
+def read_only(array: Array) -> Array:
+    """Forbid writing to an array, and return it."""
+    array.flags.writeable = False
+    return array
 
 
 def to_dense(matrix: Matrix) -> Floats:

@@ -6,9 +6,10 @@ from importlib.resources import files
 import numpy as np
 
 from .arrays import Floats
-from .results import Result, Table
+from .results import Result, Table, public
 
 
+@public("lasso_witness.datasets")
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset(Result):
     """A design, its response and where they come from.

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Floats, Matrix, MatrixLike, Names
+from .arrays import Floats, Mask, Matrix, MatrixLike, Names
 from .results import describe
 
 _FILL = "drop those rows or fill them in"
@@ -51,7 +51,7 @@ def read_matrix(
     return matrix, names
 
 
-def read_vector(values: ArrayLike, name: str) -> Floats:
+def read_vector(values: ArrayLike, name: str, *, infinite: bool = False) -> Floats:
     """Return a fresh, finite, one-dimensional copy. A single column counts as a vector."""
     source: Any = values
     vector = _to_floats(source.toarray() if _is_sparse(source) else source, name)
@@ -60,8 +60,8 @@ def read_vector(values: ArrayLike, name: str) -> Floats:
     if vector.ndim != 1:
         msg = f"{name} must be a vector or a single column, but has shape {vector.shape}."
         raise ValueError(msg)
-    if not np.isfinite(vector).all():
-        position = int(np.argmin(np.isfinite(vector)))
+    if (refused := np.isnan(vector) if infinite else ~np.isfinite(vector)).any():
+        position = int(refused.argmax())
         msg = f"{name} has {_non_finite(vector[position])} at position {position}; "
         raise ValueError(msg + "drop that entry or fill it in.")
     return vector.copy()
@@ -77,9 +77,11 @@ def read_per_row(values: ArrayLike, name: str, n: int, *, beside: object = None)
     return vector
 
 
-def read_per_column(values: ArrayLike, name: str, p: int, names: Names) -> Floats:
+def read_per_column(
+    values: ArrayLike, name: str, p: int, names: Names, *, infinite: bool = False
+) -> Floats:
     """Return one number for each column; a labelled pandas Series is matched by name."""
-    vector = read_vector(values, name)
+    vector = read_vector(values, name, infinite=infinite)
     if len(vector) != p:
         msg = f"{name} has {len(vector)} entries but X has {p} columns; give one for each column."
         raise ValueError(msg)
@@ -94,6 +96,16 @@ def read_per_column(values: ArrayLike, name: str, p: int, names: Names) -> Float
         )
         raise ValueError(msg)
     return vector[[position[text] for text in names]]
+
+
+def read_column_mask(values: ArrayLike, name: str, p: int, names: Names) -> Mask:
+    """Return True or False for each column."""
+    numbers = read_per_column(values, name, p, names)
+    if not np.isin(numbers, (0, 1)).all():
+        msg = f"{name} must be True, False, or one of those for each column."
+        raise ValueError(msg)
+    mask: Mask = numbers == 1
+    return mask
 
 
 def series_labels(values: object) -> Names:

@@ -2,9 +2,9 @@
 
 import html
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -12,6 +12,18 @@ from .arrays import Names
 
 MAX_ROWS = 20
 MAX_LISTED = 8
+
+Class = TypeVar("Class", bound=type)
+
+
+def public(module: str) -> Callable[[Class], Class]:
+    """Give a class the name that users know, so that its pickles do not depend on the layout."""
+
+    def rename(cls: Class) -> Class:
+        cls.__module__ = module
+        return cls
+
+    return rename
 
 
 def label(names: Names, column: int) -> str:
@@ -49,6 +61,7 @@ class Table:
     header: Sequence[str] = ()
     rows: Sequence[Sequence[object]] = ()
     notes: Sequence[str] = ()
+    the_rest: str = ""  # where to find the rows that are not shown
 
     def _grid(self) -> list[list[str]]:
         shown = [self.header, *self.rows[:MAX_ROWS]] if self.rows else []
@@ -56,7 +69,8 @@ class Table:
 
     def _notes(self) -> list[str]:
         hidden = len(self.rows) - MAX_ROWS
-        return [f"... and {hidden} more rows"] * (hidden > 0) + [cell(n) for n in self.notes]
+        cut = [f"... and {hidden} more rows. {self.the_rest}".strip()] if hidden > 0 else []
+        return cut + [cell(note) for note in self.notes]
 
     def text(self) -> str:
         """Render for a terminal."""
@@ -66,7 +80,7 @@ class Table:
         if grid := self._grid():
             widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
             pads = [str.ljust if isinstance(v, str) else str.rjust for v in self.rows[0]]
-            lines += [""] * bool(self.facts)
+            lines += [""] if self.facts else []
             for row in grid:
                 padded = (pad(v, w) for pad, v, w in zip(pads, row, widths, strict=True))
                 lines.append(("  " + "  ".join(padded)).rstrip())

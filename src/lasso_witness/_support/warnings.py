@@ -4,11 +4,15 @@ import sys
 import warnings
 from types import FrameType
 
+from .results import public
 
+
+@public("lasso_witness")
 class UndecidedWarning(UserWarning):
     """A fit was neither proved nor refuted within the work limit."""
 
 
+@public("lasso_witness")
 class ConvergenceWarning(UserWarning):
     """An iterative solver stopped before it reached its tolerance."""
 

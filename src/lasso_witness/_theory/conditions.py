@@ -5,26 +5,29 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._model.operators import as_operator
+from .._model.rounding import rounding_level
+from .._model.units import times_power
 from .._support.arrays import Floats, Indices, Matrix, MatrixLike, Names, to_dense
 from .._support.inputs import read_matrix, read_per_column
+from .._support.matrices import read_covariance
 from .._support.progress import progress
-from .._support.results import Result, Table, describe, label, listing
+from .._support.results import Result, Table, describe, label, listing, public
 from .._support.scalars import read_switch
 from .._support.supports import read_support
 from .geometry import (
     Geometry,
     geometry,
-    read_covariance,
     require_geometry,
 )
-from .norms import column_norms
-from .restricted import DependentColumnsError, rescale, rounding_level, unscale
+from .restricted import DependentColumnsError, rescale
 
 _BLOCK_ENTRIES = 2**22
 # `diagnose` leaves out coherence, which compares all pairs of columns, past this many operations.
 _MAX_COHERENCE_WORK = 1e11
 
 
+@public("lasso_witness.conditions")
 @dataclass(frozen=True, eq=False, repr=False)
 class Condition(Result):
     """One condition of a diagnosis.
@@ -58,6 +61,7 @@ class Condition(Result):
         return Table(f"{self.name}: {_verdict(self)}", facts=facts, notes=[self.reason])
 
 
+@public("lasso_witness.conditions")
 @dataclass(frozen=True, eq=False, repr=False)
 class Diagnosis(Result):
     """Which recovery conditions hold for a signed support, in floating point.
@@ -200,7 +204,9 @@ def min_eigenvalue(X: MatrixLike, support: ArrayLike, *, covariance: bool = Fals
     matrix, names, units = _read(X, covariance)
     columns = np.sort(read_support(support, matrix.shape[1], names))
     try:
-        return float(unscale(geometry(matrix, columns, covariance=covariance).eigenvalue, units))
+        return float(
+            times_power(geometry(matrix, columns, covariance=covariance).eigenvalue, units)
+        )
     except DependentColumnsError:
         return 0.0
 
@@ -242,7 +248,7 @@ def diagnose(X: MatrixLike, truth: ArrayLike, *, covariance: bool = False) -> Di
         reason = f"On the support, {describe(names, error.column)} depends on those before it."
         eigenvalue = Condition("smallest eigenvalue", 0.0, "> 0", False, error.column, reason)
     else:
-        value = float(unscale(measured.eigenvalue, units))
+        value = float(times_power(measured.eigenvalue, units))
         reason = "The support's columns are independent."
         eigenvalue = Condition("smallest eigenvalue", value, "> 0", True, None, reason)
         signed[measured.off] = measured.regression @ signs[support]
@@ -323,7 +329,7 @@ def _low_coherence(matrix: Matrix, k: int, names: Names, covariance: bool) -> Co
 def _closest_pair(matrix: Matrix, covariance: bool) -> tuple[float, int, int]:
     """Return the largest absolute cosine and the two columns that attain it."""
     p = matrix.shape[1]
-    lengths = np.sqrt(matrix.diagonal()) if covariance else column_norms(matrix)
+    lengths = np.sqrt(matrix.diagonal()) if covariance else as_operator(matrix).norms()
     lengths[lengths == 0] = 1.0
     best, width = (0.0, 0, 0), max(1, _BLOCK_ENTRIES // p)
     with progress(p, "coherence") as advance:

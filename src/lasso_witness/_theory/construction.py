@@ -4,14 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._model.checked_loss import BoundLoss
+from .._model.checked_loss import CheckedLoss
+from .._model.operators import as_operator
+from .._model.penalty import shrink
+from .._model.rounding import rounding_level
 from .._support.arrays import Floats, Indices, Matrix, to_dense
-from .norms import column_norms, shrink
 from .restricted import (
     DependentColumnsError,
     Rows,
     factor,
-    rounding_level,
     signed_rows,
     smallest_eigenvalue,
 )
@@ -32,7 +33,7 @@ class Construction:
 
 
 def for_squared_loss(
-    X: Matrix, loss: BoundLoss, lam: float, support: Indices, signs: Floats
+    X: Matrix, loss: CheckedLoss, lam: float, support: Indices, signs: Floats
 ) -> Construction:
     """Solve the restricted lasso, trying the true signs before the solver."""
     columns = to_dense(X[:, support])
@@ -60,7 +61,7 @@ def for_squared_loss(
     return construction(rows, coef)
 
 
-def for_any_loss(X: Matrix, loss: BoundLoss, lam: float, support: Indices) -> Construction:
+def for_any_loss(X: Matrix, loss: CheckedLoss, lam: float, support: Indices) -> Construction:
     """Solve the restricted problem by proximal Newton steps."""
     from .._fits.proximal_newton import minimise
 
@@ -69,7 +70,7 @@ def for_any_loss(X: Matrix, loss: BoundLoss, lam: float, support: Indices) -> Co
 
 
 def _assess(
-    X: Matrix, loss: BoundLoss, lam: float, support: Indices, coef: Floats, *, converged: bool
+    X: Matrix, loss: CheckedLoss, lam: float, support: Indices, coef: Floats, *, converged: bool
 ) -> Construction:
     """Estimate, to first order, how far a computed restricted solution is from an exact one."""
     n, columns = X.shape[0], to_dense(X[:, support])
@@ -95,7 +96,7 @@ def _assess(
         least, most = np.min(nearby, axis=0), np.max(nearby, axis=0)
     dependent = _curvature(columns, support)[1]
     eigenvalue, flat = _curvature(_weighted(columns, least), support)
-    dual_error = (rounding + energy * column_norms(_weighted(X, most)) / np.sqrt(n)) / lam
+    dual_error = (rounding + energy * as_operator(_weighted(X, most)).norms() / np.sqrt(n)) / lam
     return Construction(
         eigenvalue, dependent, flat, coef, coef_error, -gradient / lam, dual_error, converged
     )

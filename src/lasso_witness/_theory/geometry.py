@@ -5,14 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
-from .._support.arrays import Floats, Indices, Matrix, MatrixLike, Names, to_dense
-from .._support.inputs import read_matrix
+from .._model.operators import as_operator
+from .._model.rounding import rounding_level
+from .._support.arrays import Floats, Indices, Matrix, Names, to_dense
 from .._support.results import describe
-from .norms import column_norms
-from .restricted import DependentColumnsError, factor, rounding_level, smallest_eigenvalue
-
-# Generous, so that a matrix computed in single precision passes.
-_MATRIX_TOLERANCE = 1e-6
+from .restricted import DependentColumnsError, factor, smallest_eigenvalue
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +44,7 @@ def geometry(matrix: Matrix, support: Indices, *, covariance: bool = False) -> G
         root = _inverse_root(matrix[np.ix_(support, support)], support)
         regression = matrix[np.ix_(off, support)] @ root @ root.T
     else:
-        lengths, level = column_norms(matrix) / np.sqrt(n), rounding_level(n, k)
+        lengths, level = as_operator(matrix).norms() / np.sqrt(n), rounding_level(n, k)
         Q, root = factor(to_dense(matrix[:, support]), support)
         regression, root = (matrix.T @ (Q @ root.T))[off], root * np.sqrt(n)
     inverse, own = root @ root.T, lengths[support]
@@ -84,29 +81,3 @@ def _inverse_root(block: Floats, support: Indices) -> Floats:
         raise DependentColumnsError(int(support[np.argmin(np.append(sound, False))]))
     root: Floats = inverse / lengths[:, None]
     return root
-
-
-def read_square(matrix: MatrixLike, name: str, *, symmetric: bool) -> tuple[Matrix, Names]:
-    """Validate a square matrix; one that must be symmetric is made exactly so."""
-    A, names = read_matrix(matrix, name)
-    if A.shape[0] != A.shape[1]:
-        msg = f"{name} must be square, but has shape {A.shape}; for a design X, pass X.T @ X / n."
-        raise ValueError(msg)
-    if not symmetric:
-        return A, names
-    if abs(A / 2 - A.T / 2).max() > _MATRIX_TOLERANCE * abs(A).max():
-        msg = f"{name} must be symmetric, but differs from its transpose; pass (A + A.T) / 2."
-        raise ValueError(msg)
-    return A / 2 + A.T / 2, names
-
-
-def read_covariance(matrix: MatrixLike, name: str) -> tuple[Floats, Names]:
-    """Validate a positive semidefinite matrix, whatever the units of its variables."""
-    A, names = read_square(matrix, name, symmetric=True)
-    A = to_dense(A)
-    scales = np.sqrt(np.abs(A.diagonal()))
-    scales[scales == 0] = 1.0
-    if lapack.dpotrf(A / np.outer(scales, scales) + _MATRIX_TOLERANCE * np.eye(len(A)))[1]:
-        msg = f"{name} has a negative eigenvalue; a covariance must be positive semidefinite."
-        raise ValueError(msg)
-    return A, names

@@ -3,7 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._support.arrays import Floats, Indices, Matrix, MatrixLike, to_dense
+from .._model.operators import as_operator
+from .._model.penalty import shrink
+from .._support.arrays import Floats, Indices, MatrixLike, to_dense
 from .._support.inputs import read_matrix, read_vector
 from .._support.scalars import read_non_negative
 
@@ -45,7 +47,7 @@ def max_entry(matrix: MatrixLike) -> float:
     >>> norms.max_entry([[1, -2], [0, 2.5]])
     2.5
     """
-    return float(column_maxima(read_matrix(matrix, "matrix")[0]).max())
+    return float(as_operator(read_matrix(matrix, "matrix")[0]).maxima().max())
 
 
 def spectral(matrix: MatrixLike) -> float:
@@ -69,7 +71,7 @@ def spectral(matrix: MatrixLike) -> float:
         return float(np.linalg.norm(A, 2))
     from scipy.sparse.linalg import svds
 
-    largest = float(column_maxima(A).max())
+    largest = float(as_operator(A).maxima().max())
     if largest == 0:
         return 0.0
     A = (A.T if A.shape[0] < A.shape[1] else A) / largest
@@ -207,21 +209,3 @@ def project_l1_ball(values: ArrayLike, radius: float) -> Floats:
     top = np.min((radius + np.cumsum(np.sort(gaps))) / np.arange(1, len(v) + 1))
     projection: Floats = np.sign(v) * np.maximum(top - gaps, 0.0) + 0.0
     return projection
-
-
-def shrink(values: Floats, threshold: float | Floats) -> Floats:
-    """Soft-threshold without validation, for inner loops."""
-    return values - np.clip(values, -threshold, threshold)
-
-
-def column_maxima(X: Matrix) -> Floats:
-    """Return the largest absolute entry of each column of a validated matrix."""
-    largest: Floats = np.maximum(to_dense(X.max(axis=0)), -to_dense(X.min(axis=0))).ravel() + 0.0
-    return largest
-
-
-def column_norms(X: Matrix) -> Floats:
-    """Return the Euclidean norm of each column; the squares must not overflow."""
-    dense = isinstance(X, np.ndarray)
-    lengths: Floats = np.sqrt(np.einsum("ij,ij->j", X, X) if dense else X.power(2).sum(axis=0))
-    return lengths

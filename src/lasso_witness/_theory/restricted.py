@@ -12,13 +12,13 @@ whichever way it rounds. The estimates scale with each column's units. They are 
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.linalg import qr, solve_triangular
 
+from .._model.operators import as_operator
+from .._model.rounding import rounding_level
+from .._model.units import times_power
 from .._support.arrays import Floats, Indices, Matrix, to_dense
-from .norms import column_maxima, column_norms
 
-EPS = float(np.finfo(np.float64).eps)
 # Data within 2**±60 of one can be squared and inverted as they are.
 _SAFE_EXPONENT = 60
 
@@ -31,14 +31,9 @@ class DependentColumnsError(np.linalg.LinAlgError):
         self.column = column  # in the span of the columns before it
 
 
-def rounding_level(n: int, k: int) -> float:
-    """Return the relative error allowed to each column in sums of ``n`` or ``k`` terms."""
-    return (n + k + 8) * EPS
-
-
 def rescale(X: Matrix) -> tuple[Matrix, int]:
     """Return ``X / 2**exponent`` and the exponent, which is 0 unless the units are extreme."""
-    sizes = column_maxima(X if X.ndim == 2 else X[:, None])
+    sizes = as_operator(X if X.ndim == 2 else X[:, None]).maxima()
     exponents = np.frexp(sizes[sizes > 0])[1]
     if np.abs(exponents).max(initial=0) <= _SAFE_EXPONENT:
         return X, 0
@@ -46,15 +41,9 @@ def rescale(X: Matrix) -> tuple[Matrix, int]:
     return X * 2.0 ** -(exponent // 2) * 2.0 ** (exponent // 2 - exponent), exponent
 
 
-def unscale(values: ArrayLike, exponent: int) -> Floats:
-    """Return ``values * 2**exponent``, infinite where that is out of range."""
-    with np.errstate(over="ignore"):
-        return np.ldexp(np.asarray(values, dtype=np.float64), exponent)
-
-
 def rescale_lam(lam: float, exponent: int) -> float:
     """Return ``lam / 2**exponent``, kept within a range beyond which nothing changes."""
-    return float(np.clip(unscale(lam, -exponent), 2.0**-600, 2.0**600))
+    return float(np.clip(times_power(lam, -exponent), 2.0**-600, 2.0**600))
 
 
 def factor(columns: Floats, support: Indices) -> tuple[Floats, Floats]:
@@ -62,7 +51,7 @@ def factor(columns: Floats, support: Indices) -> tuple[Floats, Floats]:
     n, k = columns.shape
     if k == 0:
         return np.zeros((n, 0)), np.zeros((0, 0))
-    lengths = column_norms(columns)
+    lengths = as_operator(columns).norms()
     lengths[lengths == 0] = 1.0
     Q, R = qr(columns / lengths, mode="economic", check_finite=False)
     limit = 8 * rounding_level(n, k)
@@ -201,7 +190,7 @@ def signed_rows(X: Matrix, y: Floats, support: Indices, signs: Floats) -> Rows:
 
     # The effect, to first order, of moving y and each column by `level` times its length.
     level = rounding_level(n, len(support))
-    lengths = column_norms(X)
+    lengths = as_operator(X).norms()
     own, reach = lengths[support], np.linalg.norm(inverse, axis=1)
     coupling, condition = np.abs(inverse @ inverse.T) @ own, 1 + reach @ own
     fit_size, slope_size = np.linalg.norm(y) + own @ np.abs(a), own @ np.abs(b)

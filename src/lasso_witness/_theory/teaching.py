@@ -10,12 +10,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._model.operators import as_operator
+from .._model.penalty import shrink
 from .._support.arrays import Floats, Indices, Matrix, MatrixLike, Names
 from .._support.inputs import read_data
-from .._support.results import Result, Table, label
+from .._support.results import Result, Table, label, public
 from .._support.scalars import read_count, read_lam, read_positive, read_switch
 from .._support.warnings import ConvergenceWarning, warn
-from .norms import column_maxima, shrink, spectral
+from .norms import spectral
 
 
 def ista_steps(X: Matrix, y: Floats, lam: float) -> Iterator[Floats]:
@@ -65,6 +67,7 @@ def _columns(X: Matrix) -> list[tuple[int, Indices | slice, Matrix]]:
     return [(j, rows[j], x) for j, x in enumerate(values) if x @ x > 0]
 
 
+@public("lasso_witness.solvers")
 @dataclass(frozen=True, eq=False, repr=False)
 class History(Result):
     """A floating-point solver's last iterate, and how it got there.
@@ -268,7 +271,7 @@ def _run(
     lam, tol = read_lam(lam), read_positive(tol, "tol")
     max_iter, keep_coefs = read_count(max_iter, "max_iter"), read_switch(keep_coefs, "keep_coefs")
     # Powers of two leave every iterate's digits alone and keep the squares in range.
-    x_unit, y_unit = _unit(column_maxima(matrix)), _unit(response)
+    x_unit, y_unit = _unit(as_operator(matrix).maxima()), _unit(response)
     matrix, response = matrix / x_unit, response / y_unit
     # In these units lam_max is below 4, so a larger penalty changes nothing.
     scaled_lam = min(lam / x_unit / y_unit, 4.0)

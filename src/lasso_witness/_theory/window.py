@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._model.units import times_power
 from .._support.arrays import Floats, Indices, MatrixLike, Names
 from .._support.inputs import read_data, read_per_column
-from .._support.results import Result, Table, describe, label, listing
+from .._support.results import Result, Table, describe, label, listing, public
 from .._support.scalars import read_number
 from .restricted import (
     DependentColumnsError,
@@ -15,10 +16,10 @@ from .restricted import (
     Rows,
     rescale,
     signed_rows,
-    unscale,
 )
 
 
+@public("lasso_witness")
 @dataclass(frozen=True, eq=False, repr=False)
 class RecoveryWindow(Result):
     """The values of ``lam`` at which the lasso has the true signs, in floating point.
@@ -132,7 +133,7 @@ def recovery_window(X: MatrixLike, y: ArrayLike, truth: ArrayLike) -> RecoveryWi
     except DependentColumnsError as error:
         return _dependent(error.column, signs, names)
     interval, units = rows.interval(), x_units + y_units
-    lower, upper, *interior = unscale(
+    lower, upper, *interior = times_power(
         [interval.lower, interval.upper, interval.safe_lower, interval.safe_upper], units
     ).tolist()
     offset, slope = np.zeros((2, p))
@@ -149,10 +150,10 @@ def recovery_window(X: MatrixLike, y: ArrayLike, truth: ArrayLike) -> RecoveryWi
         tied=interval.tied,
         support=support,
         signs=signs,
-        coef_offset=unscale(offset, y_units - x_units),
-        coef_slope=unscale(slope, -2 * x_units),
+        coef_offset=times_power(offset, y_units - x_units),
+        coef_slope=times_power(slope, -2 * x_units),
         dual_offset=rows.d,
-        dual_slope=unscale(rows.c, units),
+        dual_slope=times_power(rows.c, units),
         feature_names=names,
         _interior=(interior[0], interior[1]),
     )

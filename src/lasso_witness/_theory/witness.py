@@ -5,14 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._model.checked_loss import BoundLoss
+from .._model.checked_loss import CheckedLoss, read_response
 from .._model.losses import SQUARED, Loss, Squared
+from .._model.units import times_power
 from .._support.arrays import Floats, Indices, MatrixLike, Names
 from .._support.inputs import read_data, read_per_column
-from .._support.results import Result, Table, describe, listing
+from .._support.results import Result, Table, describe, listing, public
 from .._support.scalars import read_lam
 from .construction import Construction, for_any_loss, for_squared_loss
-from .restricted import rescale, rescale_lam, unscale
+from .restricted import rescale, rescale_lam
 
 _STEPS = (
     ("restricted Hessian", "smallest eigenvalue"),
@@ -25,6 +26,7 @@ _STEPS = (
 _UNSOLVED = "This cannot be judged without the restricted solution."
 
 
+@public("lasso_witness")
 @dataclass(frozen=True, eq=False, repr=False)
 class Step(Result):
     """One step of the witness construction.
@@ -71,6 +73,7 @@ class Step(Result):
         return Table(title, facts=[(self.quantity, self.value)], notes=[self.reason])
 
 
+@public("lasso_witness")
 @dataclass(frozen=True, eq=False, repr=False)
 class Witness(Result):
     """The outcome of the primal-dual witness construction, in floating point.
@@ -199,14 +202,17 @@ def witness(
     squared = type(loss) is Squared
     X, x_units = rescale(X)
     response, y_units = rescale(response) if squared else (response, 0)
-    bound, scaled_lam = BoundLoss(loss, response), rescale_lam(lam, x_units + y_units)
+    bound, scaled_lam = (
+        CheckedLoss(loss, read_response(loss, response)),
+        rescale_lam(lam, x_units + y_units),
+    )
     if squared:
         built = for_squared_loss(X, bound, scaled_lam, support, signs)
     else:
         built = for_any_loss(X, bound, scaled_lam, support)
 
     coef, dual = np.zeros(p), built.dual + 0.0
-    coef[support] = unscale(built.coef, y_units - x_units)
+    coef[support] = times_power(built.coef, y_units - x_units)
     dual[support] = np.where(built.coef == 0, np.clip(dual[support], -1, 1), np.sign(built.coef))
     columns = X[:, support]
     prediction = columns @ built.coef
@@ -214,9 +220,14 @@ def witness(
     residual = columns.T @ bound.gradient(prediction) / (len(response) * scaled_lam) + dual[support]
     feasibility, infeasible = _strict_feasibility(built, support, names)
     steps = (
-        _curvature(built, float(unscale(built.eigenvalue, 2 * x_units)), names),
+        _curvature(built, float(times_power(built.eigenvalue, 2 * x_units)), names),
         *_by_construction(
-            built, float(unscale(objective, 2 * y_units)), dual[support], residual, support, names
+            built,
+            float(times_power(objective, 2 * y_units)),
+            dual[support],
+            residual,
+            support,
+            names,
         ),
         feasibility,
         _signs(built, coef[support], support, signs, names),

@@ -5,11 +5,11 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Circle
 
 from .._support.arrays import Floats, MatrixLike, to_dense
+from .._support.matrices import read_square
 from .._support.results import describe
 from .._theory.bounds import eigenvalues
 from .._theory.bounds.chain import Chain
 from .._theory.conditions import Diagnosis
-from .._theory.geometry import read_square
 from .._theory.window import RecoveryWindow
 from ._columns import column_axis, legend_below, marker_size, name_points, require
 from ._style import BLACK, BLUE, GREEN, GREY, VERMILION, axes_or_new, plain

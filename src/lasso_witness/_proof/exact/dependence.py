@@ -51,7 +51,7 @@ class Dependence:
         ``radius`` bounds the distance from the candidate's residual to the exact restricted one.
         """
         rational, floats = self._rational, self._working_set.floats
-        values = point.coefs[0, basis] * floats.penalised[point.columns[basis]]
+        values = point.coefs[0, basis] * floats.penalty.penalised[point.columns[basis]]
         signs = dict(zip(point.columns[basis].tolist(), map(int, np.sign(values)), strict=True))
         columns = borderline.tolist()
         new = [j for j in columns if j not in self._known or self._known[j][0].keys() - signs]
@@ -154,9 +154,9 @@ class Dependence:
         rational, floats = self._rational, self._working_set.floats
         involved = sorted({*columns}.union(*(self._known[j][0] for j in columns)))
         residual = IntegerVector.of(point.residuals[0])
-        unit = fmpq(2) ** floats.y_exponent / rational.y.scale
+        unit = fmpq(2) ** floats.units.y / rational.y.scale
         products = rational.products([residual], rational.columns(involved, budget), budget)
-        heaviest = 1.0 if floats.weights is None else floats.weights.max()
+        heaviest = 1.0 if floats.row_weight is None else floats.row_weight.max()
         weight_unit = int(rational.weights.entries.max()) / exact(heaviest)
         scaled = (value * residual.scale * unit for value in products.entries())
         return dict(zip(involved, scaled, strict=True)), (exact(radius) * unit) ** 2 * weight_unit

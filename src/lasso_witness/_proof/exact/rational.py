@@ -83,14 +83,14 @@ class RationalProblem:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.y = IntegerVector.of(problem.y)
-        weights = problem.sample_weight
+        weights = problem.options.sample_weight
         self.weights = IntegerVector.of(np.ones(problem.n) if weights is None else weights)
         self.total = sum(self.weights.entries.tolist())
         self._columns: dict[int, IntegerVector] = {}
 
     def columns(self, indices: Sequence[int], budget: Budget) -> list[IntegerVector]:
         """Return columns of X, or the intercept's column of ones at index p."""
-        X, n = self.problem.X, self.problem.n
+        X, n = self.problem.X.matrix, self.problem.n
         missing = [j for j in indices if j not in self._columns]
         length = n if isinstance(X, np.ndarray) else X.nnz // X.shape[1]
         budget.spend(len(missing) * _ENTRY_COST * (length + 300))
@@ -110,7 +110,7 @@ class RationalProblem:
 
     def threshold(self, j: int, lam: float) -> fmpq:
         """Return the weight of ``|u_j|``."""
-        weight = self.problem.penalty_weight
+        weight = self.problem.penalty.weight
         factor = self._factor(j) * (1 if weight is None or j == len(weight) else exact(weight[j]))
         return self.total * exact(lam) * factor / self.y.scale
 
@@ -130,7 +130,7 @@ class RationalProblem:
         for first in range(0, len(rows) if products else 0, step):
             block, kind = rows[first : first + step], np.float64 if small else object
             weighted, other = _tabulate(left, block).astype(kind), _tabulate(right, block).T
-            if self.problem.sample_weight is not None:
+            if self.problem.options.sample_weight is not None:
                 weighted *= _tabulate([self.weights], block).astype(kind)
             if small:  # every partial sum is an integer that a float holds exactly
                 total += _integer_matrix((weighted @ other.astype(kind)).astype(np.int64))
@@ -144,24 +144,24 @@ class RationalProblem:
         columns = self.columns(basis, budget)
         budget.require(self.solve_cost(basis, 1))
         matrix = self.products(columns, columns, budget)
-        if self.problem.ridge:
+        if self.problem.options.ridge:
             for place, j in enumerate(basis):
                 matrix[place, place] += (
-                    self.total * exact(self.problem.ridge) * self._factor(j) ** 2
+                    self.total * exact(self.problem.options.ridge) * self._factor(j) ** 2
                 )
         return matrix
 
     def solve_cost(self, basis: Sequence[int], right_sides: int) -> int:
         """Price an exact solve or elimination on converted columns."""
         k = len(basis)
-        bits = self._bits([self._columns[j] for j in basis]) + 26 * bool(self.problem.ridge)
+        bits = self._bits([self._columns[j] for j in basis]) + 26 * bool(self.problem.options.ridge)
         return k * k * (k * (1 + right_sides // 4) * bits + _ENTRY_COST * 10) + 10**5
 
     def _factor(self, j: int) -> fmpq:
         """Return ``d_j`` in the integers' units; the intercept has none."""
         if j == self.problem.p:
             return fmpq(0)
-        scale = self.problem.scale
+        scale = self.problem.penalty.scale
         return (1 if scale is None else exact(scale[j])) / self._columns[j].scale
 
     def _bits(self, vectors: Sequence[IntegerVector]) -> int:
@@ -196,7 +196,7 @@ def reduce_columns(
     Each of the rest is returned as a combination of the independent ones, in the user's units.
     """
     vectors = rational.columns(columns, budget)
-    if rational.problem.ridge or not columns:
+    if rational.problem.options.ridge or not columns:
         return list(columns), {}
     # The columns and their Gram matrix have one null space: eliminate on the smaller.
     leaders = list(columns[: rational.problem.n])

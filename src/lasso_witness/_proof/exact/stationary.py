@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from flint import fmpq, fmpq_mat
 
-from ..._model.scaled import GROW
+from ..._model.rounding import GROW
 from ..._support.arrays import Floats
 from ..floating.enclosure import dual_bounds, residual_error
 from ..floating.working_set import WorkingSet
@@ -50,7 +50,7 @@ class Restricted:
         floats = working_set.floats
         basis = np.array(list(self.values), dtype=np.intp)
         working_set.include(basis)
-        exponents = floats.unit_exponents(basis).tolist()
+        exponents = floats.units.coef_exponents(basis).tolist()
         scaled = {
             j: value / fmpq(2) ** exponent
             for (j, value), exponent in zip(self.values.items(), exponents, strict=True)
@@ -59,7 +59,7 @@ class Restricted:
             moved = sum(exact(floats.shift[j]) * w for j, w in scaled.items() if j < floats.p)
             scaled[floats.p] += moved - exact(floats.y_shift)
         coefs = np.array([[nearest(scaled.get(j, fmpq(0))) for j in working_set.columns.tolist()]])
-        point = working_set.evaluate(floats.scale_lams(np.array([self.lam])), coefs)
+        point = working_set.evaluate(floats.units.scale_lams(np.array([self.lam])), coefs)
         # Rounding the coefficients is one of the spare roundings in the residual's bound.
         radius = residual_error(floats, point) + floats.product_error * point.residual_norm
         upper = dual_bounds(floats, point, float(radius[0]) * GROW)
@@ -109,12 +109,12 @@ def check(
     coef[list(values)] = [nearest(value) for value in values.values()]
     require_representable(rational.problem, coef)
     errors[list(values)] = [round_up(abs(exact(coef[j]) - value)) for j, value in values.items()]
-    dual[~floats.penalised] = 0.0
+    dual[~floats.penalty.penalised] = 0.0
     dual[list(point.signs)] = list(point.signs.values())
     others = None
     if ties:
         # Unpenalised ties go first, so that they depend on no penalised tie.
-        tied = sorted(ties, key=lambda j: (floats.penalised[j], j))
+        tied = sorted(ties, key=lambda j: (floats.penalty.penalised[j], j))
         relations = reduce_columns(rational, [*point.signs, *tied], budget)[1]
         signs = {j: sign for j, sign in (point.signs | ties).items() if j < p}
         others = SolutionSet(signs, relations, values, {}, budget)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..._model.scaled import FloatProblem
+from ..._model.scaled import ScaledProblem
 from ..._support.arrays import Floats, Indices, Matrix, to_dense
 from .cholesky import square_buffer
 
@@ -52,7 +52,7 @@ class WorkingSet:
     then of no use to a solver, but its eigenvalues still bound the full one's from below.
     """
 
-    def __init__(self, floats: FloatProblem, stride: int = 1) -> None:
+    def __init__(self, floats: ScaledProblem, stride: int = 1) -> None:
         self.floats, self._stride = floats, stride
         self.columns: Indices = np.empty(0, dtype=np.intp)
         self.gram: Floats = np.empty((0, 0))
@@ -75,7 +75,7 @@ class WorkingSet:
             raise ValueError(msg)
         self.gram = enlarge(self.gram, old, size)
         self.columns = np.concatenate([self.columns, columns])
-        (self._stream_products if floats.tall else self._store_products)(old)  # (F3)
+        (self._stream_products if floats.X.tall else self._store_products)(old)  # (F3)
         self.gram[:old, old:size] = self.gram[old:size, :old].T
         if floats.ridge is not None:
             diagonal = np.arange(old, size)
@@ -95,7 +95,7 @@ class WorkingSet:
         floats, size = self.floats, coefs.shape[1]
         columns = self.columns[:size]
         residuals = floats.y[None].repeat(len(lams), axis=0)
-        if floats.tall:
+        if floats.X.tall:
             residuals -= floats.combine(columns, coefs)
         first = 0
         for block in self._blocks:
@@ -104,7 +104,7 @@ class WorkingSet:
                 residuals -= part @ (block if first <= size else block[: part.shape[1]])
         dual = floats.correlate(residuals)
         products = dual[:, columns]
-        dual *= floats.inverse_penalty
+        dual *= floats.inverse_l1_weight
         dual *= 1 / lams[:, None]
         inside = dual[:, columns]
         dual[:, columns] = 0.0
@@ -120,13 +120,13 @@ class WorkingSet:
         weighted, first = floats.weigh(blocks[-1]), 0
         for block in blocks:
             target = self.gram[old : len(self), first : (first := first + block.shape[0])]
-            if floats.dense:
+            if isinstance(floats.X.matrix, np.ndarray):
                 np.matmul(weighted, block.T, out=target)
             else:
                 target[:] = to_dense(weighted @ block.T)
         # Join small blocks while that is cheaper than a product with each.
         if len(blocks) > 1 and blocks[-2].size + blocks[-1].size <= _MERGE_ENTRIES:
-            if floats.dense:
+            if isinstance(floats.X.matrix, np.ndarray):
                 blocks[-2:] = [np.concatenate(blocks[-2:])]
             else:
                 from scipy.sparse import vstack
@@ -137,7 +137,7 @@ class WorkingSet:
         """Fill the new rows of the Gram matrix for tall X, where the set may be most of X."""
         floats, size = self.floats, len(self)
         total = np.zeros((size - old, size))
-        for rows in list(floats.strips(size, 512))[:: self._stride]:
+        for rows in list(floats.X.strips(size, 512))[:: self._stride]:
             strip = floats.gather(self.columns, rows)
             total += floats.weigh(strip[old:], rows) @ strip.T
         self.gram[old:size, :size] = total

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import qr
 
+from ..._model.operators import as_operator
 from ..._support.arrays import Floats, Indices, Matrix
 from ..._support.warnings import ConvergenceWarning, warn
-from ..._theory.norms import column_maxima
 from .segment import ROUNDING, Segment
 
 MAX_KNOTS = 50_000
@@ -88,7 +88,7 @@ def _normalise(X: Matrix) -> tuple[Matrix, Indices]:
     squares = _column_squares(X)
     if not 1e-200 < squares.min() <= squares.max() < 1e200:
         # Squares may have overflowed or vanished: divide by the largest entries first.
-        peaks = column_maxima(X)
+        peaks = as_operator(X).maxima()
         powers += np.maximum(np.frexp(peaks)[1], -1021)
         X = _divide_columns(X, powers)
         squares = _column_squares(X)

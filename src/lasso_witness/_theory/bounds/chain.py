@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from ..._support.arrays import MatrixLike, to_dense
 from ..._support.inputs import read_matrix, read_per_column
-from ..._support.results import Result, Table
+from ..._support.results import Result, Table, public
 from ..._support.scalars import read_lam, read_positive
 from ..geometry import require_geometry
 from ..norms import induced_inf, max_entry
@@ -19,6 +19,7 @@ _LECTURE_BETA = 0.5
 _EQUAL = 1e-12
 
 
+@public("lasso_witness.bounds")
 @dataclass(frozen=True)
 class Link:
     """One quantity in a chain of inequalities; it is at least the one before it.
@@ -42,6 +43,7 @@ class Link:
     enough: bool | None
 
 
+@public("lasso_witness.bounds")
 @dataclass(frozen=True, eq=False, repr=False)
 class Chain(Result):
     """The lecture's three chains of inequalities on one design, in floating point.

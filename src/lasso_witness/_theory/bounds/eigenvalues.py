@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..._support.arrays import Floats, MatrixLike, Names, to_dense
-from ..._support.results import Result, Table, label
-from ..geometry import read_square
+from ..._support.matrices import read_square
+from ..._support.results import Result, Table, label, public
 
 # Up to this size a full decomposition beats an iterative one, even for a sparse matrix.
 _DENSE_SIZE = 1000
 
 
+@public("lasso_witness.bounds")
 @dataclass(frozen=True, eq=False, repr=False)
 class Gershgorin(Result):
     """Discs in the complex plane whose union holds every eigenvalue, in floating point.

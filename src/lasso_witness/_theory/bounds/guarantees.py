@@ -7,13 +7,14 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..._model.operators import as_operator
+from ..._model.units import times_power
 from ..._support.arrays import Floats, Indices, MatrixLike
 from ..._support.inputs import read_matrix, read_per_column, read_vector
-from ..._support.results import Result, Table, describe
+from ..._support.results import Result, Table, describe, public
 from ..._support.scalars import read_count, read_lam, read_non_negative, read_number, read_switch
 from ..geometry import require_geometry
-from ..norms import column_norms
-from ..restricted import rescale, unscale
+from ..restricted import rescale
 from .tails import probability, read_sizes
 
 
@@ -141,6 +142,7 @@ def rademacher_lam(truth: ArrayLike, *, lecture: bool = False) -> float:
     return lam / (2 * len(sizes)) if read_switch(lecture, "lecture") else lam
 
 
+@public("lasso_witness.bounds")
 @dataclass(frozen=True, eq=False, repr=False)
 class Guarantee(Result):
     """What the noisy fixed-design theorem promises, evaluated in floating point.
@@ -261,10 +263,12 @@ def fixed_design_guarantee(
         return noise * math.sqrt(2 * (math.log(4 * max(count, 1)) - math.log(failure)) / n)
 
     # Lengths carry X's units once; `bias` is applied in two halves so that it cannot overflow.
-    unit = float(unscale(1.0, units))
+    unit = float(times_power(1.0, units))
     bias = float(np.abs(measured.inverse).sum(axis=1).max()) / unit
     spread = deviation(len(support)) / math.sqrt(measured.eigenvalue) / unit
-    longest = float(column_norms(matrix)[measured.off].max(initial=0.0)) / math.sqrt(n) * unit
+    longest = (
+        float(as_operator(matrix).norms()[measured.off].max(initial=0.0)) / math.sqrt(n) * unit
+    )
     lower = longest * deviation(p - len(support)) / gamma if measured.incoherent else math.inf
     upper = max(smallest - spread, 0.0) / bias * unit
     if lam is None:

@@ -9,10 +9,11 @@ from scipy.optimize import brentq
 from scipy.special import erfcx
 
 from ..._support.arrays import MatrixLike
-from ..._support.results import Result, Table
+from ..._support.matrices import read_covariance
+from ..._support.results import Result, Table, public
 from ..._support.scalars import read_lam, read_non_negative, read_number
 from ..._support.supports import read_support
-from ..geometry import read_covariance, require_geometry
+from ..geometry import require_geometry
 from .tails import read_sizes
 
 
@@ -51,6 +52,7 @@ def gaussian_sample_size(p: int, k: int, *, noise: float = 0.0, lam: float | Non
     return 2 * (k + ratio * ratio) * math.log(p - k)
 
 
+@public("lasso_witness.bounds")
 @dataclass(frozen=True, eq=False, repr=False)
 class GaussianThresholds(Result):
     """Asymptotic thresholds on ``θ = n / (2k log(p − k))`` for a correlated Gaussian design.

@@ -1,0 +1,43 @@
+"""What all results that hold one vector of coefficients share."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .._support.arrays import Floats, Indices, Names, read_only
+from .._support.results import Result, Table, label
+from .options import Options
+
+_THE_REST = "The rest are in .coef, at the indices .support."
+
+
+class Coefficients(Result):
+    """Base of results with the fields ``coef`` and ``feature_names``."""
+
+    coef: Floats
+    feature_names: Names
+
+    @property
+    def support(self) -> Indices:
+        """The indices of the non-zero coefficients."""
+        return read_only(np.flatnonzero(self.coef))
+
+    @property
+    def signs(self) -> Indices:
+        """The sign of each coefficient: −1, 0 or 1."""
+        return read_only(np.sign(self.coef).astype(np.intp))
+
+    def _coefficient_table(
+        self, title: str, facts: Sequence[tuple[str, object]], notes: Sequence[str] = ()
+    ) -> Table:
+        """List the selected columns, those with the largest coefficients first."""
+        support = self.support
+        ranked = support[np.argsort(-np.abs(self.coef[support]), kind="stable")].tolist()
+        rows = [(label(self.feature_names, j), self.coef[j]) for j in ranked]
+        title += f": {len(rows)} of {len(self.coef)} columns selected"
+        return Table(title, facts, ("column", "coef"), rows, notes, _THE_REST)
+
+
+def option_facts(options: Options | None) -> list[tuple[str, object]]:
+    """Return a table's line for the options; results stored by version 0.1.0 have none."""
+    return [("options", "not recorded" if options is None else options.summary())]

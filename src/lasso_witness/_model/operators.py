@@ -1,0 +1,259 @@
+"""X as the rest of the package sees it. Only this module knows how its entries are stored.
+
+A *block* holds some columns, one to a row. It is an array if X is dense and a sparse matrix if X
+is sparse, so callers use only what both have: ``@``, ``*``, ``.T``, slicing and ``to_dense``.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import scipy
+
+from .._support.arrays import Floats, Indices, Mask, Matrix, to_dense
+
+# A piece of X with this many entries stays in the processor's cache while it is used.
+BLOCK_ENTRIES = 2**17
+ALL_ROWS = slice(None)
+# Below this many entries, a copy of a tall X costs less than reading it in strips.
+_TALL_ENTRIES = 2**20
+_TALL_RATIO = 8
+
+
+def slices(length: int, size: int) -> Iterator[slice]:
+    """Cut a range into runs of about the given size."""
+    size = max(4, size)
+    return (slice(first, first + size) for first in range(0, length, size))
+
+
+class Operator(ABC):
+    """A validated matrix with n rows and p columns, which is never changed.
+
+    Attributes
+    ----------
+    matrix
+        The entries, for textbook code that needs only ``@`` and ``.T``.
+    fill
+        The share of the entries that are stored.
+    tall
+        Whether a working set of columns would be a copy of much of a large X.
+    """
+
+    fill: float
+    tall: bool
+    _column_cost: int  # the numbers that one gathered column takes
+
+    def __init__(self, matrix: Matrix) -> None:
+        self.matrix, self._transpose = matrix, matrix.T
+        self.n: int = matrix.shape[0]
+        self.p: int = matrix.shape[1]
+
+    def blocks(self, columns: Indices) -> Iterator[Indices]:
+        """Split columns into groups that are small enough to gather."""
+        return (columns[part] for part in slices(len(columns), BLOCK_ENTRIES // self._column_cost))
+
+    def strips(self, width: int, least: int) -> Iterator[slice]:
+        """Split the rows into runs that are small enough to gather for so many columns."""
+        return slices(self.n, max(least, BLOCK_ENTRIES // max(width, 1)))
+
+    def maxima(self) -> Floats:
+        """Return the largest absolute entry of each column."""
+        highest, lowest = to_dense(self.matrix.max(axis=0)), to_dense(self.matrix.min(axis=0))
+        largest: Floats = np.maximum(highest, -lowest).ravel() + 0.0
+        return largest
+
+    def combine(self, coefs: Floats) -> Floats:
+        """Return ``X·coef`` for each row of coefficients."""
+        fitted: Floats = coefs @ self._transpose
+        return fitted
+
+    @abstractmethod
+    def correlate(self, vectors: Floats) -> Floats:
+        """Return the products of each vector (a row) with every column."""
+
+    @abstractmethod
+    def norms(self) -> Floats:
+        """Return the Euclidean norm of each column; the squares must not overflow."""
+
+    @abstractmethod
+    def survey(self, weights: Floats | None, vector: Floats) -> tuple[Floats, Floats]:
+        """Return the columns' weighted sums of squares and plain products with a vector.
+
+        X is read from memory once. Squaring comes before weighing, so that a huge entry shows even
+        in a row of no weight.
+        """
+
+    @abstractmethod
+    def gather(self, columns: Indices, shift: Floats | None, rows: slice = ALL_ROWS) -> Matrix:
+        """Return a block of ``X[:, j] − shift[j]``. With a shift, column p is all ones.
+
+        Only a tall X can be gathered in strips of ``rows``.
+        """
+
+    @abstractmethod
+    def cross(self, left: Matrix, right: Matrix, out: Floats) -> None:
+        """Write the products of the columns in two blocks into ``out``."""
+
+    @abstractmethod
+    def join(self, blocks: list[Matrix]) -> Matrix:
+        """Make one block of several."""
+
+    @abstractmethod
+    def column(self, j: int) -> tuple[Indices, Floats]:
+        """Return the rows in which a column has stored entries, in order, and those entries."""
+
+    @abstractmethod
+    def compressed(self) -> Iterator[tuple[slice, Floats, Any, Any]]:
+        """Yield runs of columns, each with its entries, their rows and the columns' starts."""
+
+    @abstractmethod
+    def rescaled(self, exponents: Indices | None = None, rows: Floats | None = None) -> "Operator":
+        """Return a copy with row i times ``rows[i]``, then column j times ``2**exponents[j]``."""
+
+    @abstractmethod
+    def worth_shifting(self, mean_is_large: Mask) -> Mask | bool:
+        """Say which columns to centre, given those whose mean exceeds their spread."""
+
+    @abstractmethod
+    def may_be_non_zero(self) -> Mask | bool:
+        """Mark the columns that have stored entries."""
+
+
+class Dense(Operator):
+    """A contiguous array, in either order."""
+
+    def __init__(self, matrix: Floats) -> None:
+        super().__init__(matrix)
+        self.fill, self._column_cost = 1.0, self.n
+        self.tall = self.n >= _TALL_RATIO * self.p and matrix.size > _TALL_ENTRIES
+        self.by_columns = bool(matrix.flags.f_contiguous)
+
+    def correlate(self, vectors: Floats) -> Floats:
+        products: Floats = vectors @ self.matrix
+        return products
+
+    def norms(self) -> Floats:
+        lengths: Floats = np.sqrt(np.einsum("ij,ij->j", self.matrix, self.matrix))
+        return lengths
+
+    def survey(self, weights: Floats | None, vector: Floats) -> tuple[Floats, Floats]:
+        squares, products = np.zeros(self.p), np.zeros(self.p)
+        if self.by_columns:
+            for part in slices(self.p, BLOCK_ENTRIES // 2 // self.n):
+                block = self._transpose[part]
+                np.matmul(block, vector, out=products[part])
+                squares[part] = np.vecdot(block, block) if weights is None else block**2 @ weights
+            return squares, products
+        for part in slices(self.n, BLOCK_ENTRIES // 2 // self.p):
+            strip = self.matrix[part]
+            products += vector[part] @ strip
+            if weights is None:
+                squares += np.einsum("ij,ij->j", strip, strip)
+            else:
+                squares += weights[part] @ strip**2
+        return squares, products
+
+    def gather(self, columns: Indices, shift: Floats | None, rows: slice = ALL_ROWS) -> Floats:
+        source = columns if shift is None else np.where(columns == self.p, 0, columns)
+        strip = self.matrix[rows]
+        block: Floats = strip.T[source] if self.by_columns else strip.take(source, axis=1).T
+        if shift is not None:
+            block -= shift[source, None]
+            block[columns == self.p] = 1.0
+        return block
+
+    def cross(self, left: Floats, right: Floats, out: Floats) -> None:
+        np.matmul(left, right.T, out=out)
+
+    def join(self, blocks: list[Floats]) -> Floats:
+        return np.concatenate(blocks)
+
+    def column(self, j: int) -> tuple[Indices, Floats]:
+        return np.arange(self.n), self.matrix[:, j]
+
+    def compressed(self) -> Iterator[tuple[slice, Floats, Any, Any]]:
+        width = min(self.p, max(8, BLOCK_ENTRIES // self.n))
+        rows, starts = np.tile(np.arange(self.n), width), self.n * np.arange(width + 1)
+        for part in slices(self.p, width):
+            yield part, self.matrix[:, part].flatten("F"), rows, starts
+
+    def rescaled(self, exponents: Indices | None = None, rows: Floats | None = None) -> "Dense":
+        copy = self.matrix.copy(order="K") if rows is None else self.matrix * rows[:, None]
+        return Dense(copy if exponents is None else np.ldexp(copy, exponents, out=copy))
+
+    def worth_shifting(self, mean_is_large: Mask) -> bool:
+        return True
+
+    def may_be_non_zero(self) -> bool:
+        return True
+
+
+class Sparse(Operator):
+    """A CSC matrix with sorted rows and no repeated entries. Nothing here makes it dense."""
+
+    def __init__(self, matrix: Any) -> None:
+        super().__init__(matrix)
+        self.fill, self.tall = matrix.nnz / (self.n * self.p), False
+        # Allow for the few columns that centring fills in.
+        self._column_cost = 1 + matrix.nnz // self.p + self.n // 16
+
+    def correlate(self, vectors: Floats) -> Floats:
+        return np.ascontiguousarray((self._transpose @ vectors.T).T)
+
+    def norms(self) -> Floats:
+        lengths: Floats = np.sqrt(self.matrix.power(2).sum(axis=0))
+        return lengths
+
+    def survey(self, weights: Floats | None, vector: Floats) -> tuple[Floats, Floats]:
+        from .sparse_sums import survey  # loading a kernel takes time that dense X can save
+
+        squares, products = np.zeros(self.p), np.zeros(self.p)
+        for part, values, rows, starts in self.compressed():
+            survey(values, rows, starts, weights, vector, squares[part], products[part])
+        return squares, products
+
+    def gather(self, columns: Indices, shift: Floats | None, rows: slice = ALL_ROWS) -> Any:
+        if shift is None:
+            return self._transpose[columns]
+        ones = columns == self.p
+        source = np.where(ones, 0, columns)
+        block, shift = self._transpose[source], np.where(ones, -1.0, shift[source])
+        if not shift.any():
+            return block
+        block.data[np.repeat(ones, np.diff(block.indptr))] = 0.0
+        as_sparse = scipy.sparse.csr_array
+        return block - as_sparse(shift[:, None]) @ as_sparse(np.ones((1, self.n)))
+
+    def cross(self, left: Any, right: Any, out: Floats) -> None:
+        out[:] = (left @ right.T).toarray()
+
+    def join(self, blocks: list[Any]) -> Any:
+        return scipy.sparse.vstack(blocks, format="csr")
+
+    def column(self, j: int) -> tuple[Indices, Floats]:
+        stored = slice(self.matrix.indptr[j], self.matrix.indptr[j + 1])
+        return self.matrix.indices[stored], self.matrix.data[stored]
+
+    def compressed(self) -> Iterator[tuple[slice, Floats, Any, Any]]:
+        yield slice(self.p), self.matrix.data, self.matrix.indices, self.matrix.indptr
+
+    def rescaled(self, exponents: Indices | None = None, rows: Floats | None = None) -> "Sparse":
+        copy = self.matrix.copy()
+        if rows is not None:
+            copy.data *= rows[copy.indices]
+        if exponents is not None:
+            copy.data = np.ldexp(copy.data, np.repeat(exponents, np.diff(copy.indptr)))
+        return Sparse(copy)
+
+    def worth_shifting(self, mean_is_large: Mask) -> Mask:
+        return mean_is_large  # shifting fills a column in
+
+    def may_be_non_zero(self) -> Mask:
+        stored: Mask = self.matrix.indptr[1:] > self.matrix.indptr[:-1]
+        return stored
+
+
+def as_operator(matrix: Matrix) -> Operator:
+    """Wrap a validated matrix. This is the one choice between dense and sparse."""
+    return Dense(matrix) if isinstance(matrix, np.ndarray) else Sparse(matrix)

@@ -1,0 +1,21 @@
+"""How much floating-point arithmetic can be off: bounds for the proof, estimates for the rest."""
+
+import numpy as np
+
+from .._support.arrays import Floats, Indices
+
+EPS = 2.0**-52
+# Covers the rounding of a bound's own evaluation, of up to 2**30 operations on terms ≥ 0.
+GROW = 1 + 2.0**-20
+# No norm is reported below this, so every rounding bound dwarfs what underflow can lose.
+FLOOR = 2.0**-200
+
+
+def rounding_bound(operations: int | Indices) -> Floats:
+    """Bound the relative error of a chain of so many roundings, and sixteen more."""
+    return np.multiply(operations + 16, 2.0**-53 * GROW)
+
+
+def rounding_level(n: int, k: int) -> float:
+    """Estimate the relative error of each column in sums of ``n`` or ``k`` terms; not a bound."""
+    return (n + k + 8) * EPS
