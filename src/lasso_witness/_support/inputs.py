@@ -98,6 +98,12 @@ def read_per_column(
     return vector[[position[text] for text in names]]
 
 
+def read_coefficients(values: object, name: str, p: int, names: Names) -> Floats:
+    """Return a coefficient for each column, from numbers, a fit or a fitted model."""
+    source: Any = getattr(values, "coef_", values)
+    return read_per_column(getattr(source, "coef", source), name, p, names)
+
+
 def read_column_mask(values: ArrayLike, name: str, p: int, names: Names) -> Mask:
     """Return True or False for each column."""
     numbers = read_per_column(values, name, p, names)
