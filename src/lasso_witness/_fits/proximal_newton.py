@@ -9,6 +9,7 @@ from scipy.optimize import minimize_scalar
 
 from .._model.checked_loss import CheckedLoss, read_response, weighted_gram
 from .._model.losses import SQUARED, Loss, Poisson
+from .._model.operators import as_operator
 from .._model.penalty import shrink
 from .._model.rounding import EPS, rounding_level
 from .._model.units import times_power
@@ -18,8 +19,9 @@ from .._support.inputs import read_data
 from .._support.results import Result, Table, label, public
 from .._support.scalars import read_count, read_lam, read_switch
 from .._support.warnings import ConvergenceWarning, warn
-from .._theory.restricted import rescale, rescale_lam
 
+# Data within 2**±60 of one can be squared and inverted as they are.
+_SAFE_EXPONENT = 60
 MAX_STEPS = 500
 _MIN_NEWCOMERS = 20
 _MIN_DAMPING, _MAX_DAMPING = 1e-10, 1e10
@@ -275,3 +277,18 @@ def _with_ones(X: Matrix) -> tuple[Matrix, Floats]:
     means[np.diff(X.indptr) <= X.shape[0] / 2] = 0.0
     ones = sparse.csc_array(ones)
     return sparse.hstack([X - ones @ sparse.csc_array(means[None]), ones], format="csc"), means
+
+
+def rescale(X: Matrix) -> tuple[Matrix, int]:
+    """Return ``X / 2**exponent`` and the exponent, which is 0 unless the units are extreme."""
+    sizes = as_operator(X if X.ndim == 2 else X[:, None]).maxima()
+    exponents = np.frexp(sizes[sizes > 0])[1]
+    if np.abs(exponents).max(initial=0) <= _SAFE_EXPONENT:
+        return X, 0
+    exponent = int(exponents.min() + exponents.max()) // 2
+    return X * 2.0 ** -(exponent // 2) * 2.0 ** (exponent // 2 - exponent), exponent
+
+
+def rescale_lam(lam: float, exponent: int) -> float:
+    """Return ``lam / 2**exponent``, kept within a range beyond which nothing changes."""
+    return float(np.clip(times_power(lam, -exponent), 2.0**-600, 2.0**600))

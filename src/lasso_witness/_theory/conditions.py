@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._fits.proximal_newton import rescale
 from .._model.operators import as_operator
 from .._model.rounding import rounding_level
 from .._model.units import times_power
@@ -20,7 +21,7 @@ from .geometry import (
     geometry,
     require_geometry,
 )
-from .restricted import DependentColumnsError, rescale
+from .restricted import DependentColumnsError
 
 _BLOCK_ENTRIES = 2**22
 # `diagnose` leaves out coherence, which compares all pairs of columns, past this many operations.

@@ -16,11 +16,7 @@ from scipy.linalg import qr, solve_triangular
 
 from .._model.operators import as_operator
 from .._model.rounding import rounding_level
-from .._model.units import times_power
 from .._support.arrays import Floats, Indices, Matrix, to_dense
-
-# Data within 2**±60 of one can be squared and inverted as they are.
-_SAFE_EXPONENT = 60
 
 
 class DependentColumnsError(np.linalg.LinAlgError):
@@ -29,21 +25,6 @@ class DependentColumnsError(np.linalg.LinAlgError):
     def __init__(self, column: int) -> None:
         super().__init__(column)
         self.column = column  # in the span of the columns before it
-
-
-def rescale(X: Matrix) -> tuple[Matrix, int]:
-    """Return ``X / 2**exponent`` and the exponent, which is 0 unless the units are extreme."""
-    sizes = as_operator(X if X.ndim == 2 else X[:, None]).maxima()
-    exponents = np.frexp(sizes[sizes > 0])[1]
-    if np.abs(exponents).max(initial=0) <= _SAFE_EXPONENT:
-        return X, 0
-    exponent = int(exponents.min() + exponents.max()) // 2
-    return X * 2.0 ** -(exponent // 2) * 2.0 ** (exponent // 2 - exponent), exponent
-
-
-def rescale_lam(lam: float, exponent: int) -> float:
-    """Return ``lam / 2**exponent``, kept within a range beyond which nothing changes."""
-    return float(np.clip(times_power(lam, -exponent), 2.0**-600, 2.0**600))
 
 
 def factor(columns: Floats, support: Indices) -> tuple[Floats, Floats]:
@@ -130,10 +111,10 @@ class Rows:
         v = np.concatenate([-self.signs * self.b, 1 - self.d[off], 1 + self.d[off]])
         u_error = np.concatenate([self.a_error, self.c_error[off], self.c_error[off]])
         v_error = np.concatenate([self.b_error, self.d_error[off], self.d_error[off]])
-        safe_lowers, safe_uppers = _half_lines(u - u_error, v - v_error)
+        safe_lowers, safe_uppers = half_lines(u - u_error, v - v_error)
         u[np.abs(u) <= u_error] = 0.0
         v[np.abs(v) <= v_error] = 0.0
-        lowers, uppers = _half_lines(u, v)
+        lowers, uppers = half_lines(u, v)
         tied = (u == 0) & (v == 0)
         # An outright failure is a better explanation than a tie.
         first, last = int(np.argmax(lowers)), int(np.argmin(np.where(tied, 5e-324, uppers)))
@@ -164,14 +145,16 @@ class Rows:
         )
 
 
-def _half_lines(u: Floats, v: Floats) -> tuple[Floats, Floats]:
-    """Return the ends of ``{lam > 0 : u + lam*v > 0}`` for each row; (0, 0) if it is empty."""
+def half_lines(u: Floats, v: Floats) -> tuple[Floats, Floats]:
+    """Return the ends of ``{lam > 0 : u + lam*v > 0}`` entry by entry; (0, 0) if it is empty.
+
+    ``u`` and ``v`` may have any shapes that broadcast, such as one row for each trial.
+    """
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         root = -u / v
     lowers = np.where((u < 0) & (v > 0), root, 0.0)
     uppers = np.where((u > 0) & (v < 0), root, np.inf)
-    uppers[~((u > 0) | (v > 0))] = 0.0
-    return lowers, uppers
+    return lowers, np.where((u > 0) | (v > 0), uppers, 0.0)
 
 
 def signed_rows(X: Matrix, y: Floats, support: Indices, signs: Floats) -> Rows:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._fits.proximal_newton import rescale
 from .._model.units import times_power
 from .._support.arrays import Floats, Indices, MatrixLike, Names
 from .._support.inputs import read_data, read_per_column
@@ -14,7 +15,6 @@ from .restricted import (
     DependentColumnsError,
     Interval,
     Rows,
-    rescale,
     signed_rows,
 )
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._fits.proximal_newton import rescale, rescale_lam
 from .._model.checked_loss import CheckedLoss, read_response
 from .._model.losses import SQUARED, Loss, Squared
 from .._model.units import times_power
@@ -13,7 +14,6 @@ from .._support.inputs import read_data, read_per_column
 from .._support.results import Result, Table, describe, listing, public
 from .._support.scalars import read_lam
 from .construction import Construction, for_any_loss, for_squared_loss
-from .restricted import rescale, rescale_lam
 
 _STEPS = (
     ("restricted Hessian", "smallest eigenvalue"),

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..._fits.proximal_newton import rescale
 from ..._model.operators import as_operator
 from ..._model.units import times_power
 from ..._support.arrays import Floats, Indices, MatrixLike
@@ -14,7 +15,6 @@ from ..._support.inputs import read_matrix, read_per_column, read_vector
 from ..._support.results import Result, Table, describe, public
 from ..._support.scalars import read_count, read_lam, read_non_negative, read_number, read_switch
 from ..geometry import require_geometry
-from ..restricted import rescale
 from .tails import probability, read_sizes
 
 
