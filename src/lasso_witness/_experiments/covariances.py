@@ -8,15 +8,16 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from .._model.rounding import EPS
-from .._support.arrays import Floats, Indices, MatrixLike, to_dense
-from .._support.inputs import read_matrix
-from .._support.results import describe, public
+from .._support.arrays import Floats, Indices, MatrixLike
+from .._support.matrices import correlations, read_covariance
+from .._support.results import public
 from .._support.scalars import read_number
 from .trials import Population
 
-MAX_COLUMNS = 10**7
-# A covariance holds squares, so rounding blurs the columns behind it by about √eps.
-_BLUR = 1e-7
+# A trial holds several numbers for each column that it draws: about 0.5 GB at this limit.
+MAX_DRAWN_COLUMNS = 10**7
+# A covariance holds squares, so it fixes the columns behind it only to about √eps.
+_COLUMN_ERROR = 1e-7
 
 
 def other_columns(p: int, support: Indices) -> Indices:
@@ -27,9 +28,9 @@ def other_columns(p: int, support: Indices) -> Indices:
 
 def require_drawable(p: int) -> None:
     """Refuse a design that is too wide to draw column by column."""
-    if p > MAX_COLUMNS:
+    if p > MAX_DRAWN_COLUMNS:
         msg = (
-            f"p is {p}, but this design draws every column and is limited to {MAX_COLUMNS}. "
+            f"p is {p}, but this design draws every column and is limited to {MAX_DRAWN_COLUMNS}. "
             "Independent and positively equicorrelated Gaussian designs take any p."
         )
         raise ValueError(msg)
@@ -125,36 +126,17 @@ class FullCovariance:
     """A user's matrix, kept as each column's deviation and a square root of the correlations."""
 
     def __init__(self, covariance: MatrixLike, p: int) -> None:
-        matrix, self.names = read_matrix(covariance, "covariance")
+        matrix, self.names = read_covariance(covariance, "covariance")
         if matrix.shape != (p, p):
             msg = f"covariance has shape {matrix.shape}, but p is {p}; it must be ({p}, {p})."
             raise ValueError(msg)
-        matrix = to_dense(matrix)
-        variances = np.diag(matrix)
-        impossible = (variances < 0) | ((variances == 0) & matrix.any(axis=0))
-        if impossible.any():
-            column = int(np.argmax(impossible))
-            found = f"{describe(self.names, column)} has variance {variances[column]:g}"
-            raise _not_semidefinite(found + " but is not all zeros" * (not variances[column]))
-        self.deviations = np.sqrt(variances)
-        units = np.where(variances > 0, self.deviations, 1.0)
-        correlations = matrix / units / units[:, None]
-        skew = np.abs(correlations - correlations.T)
-        if skew.max() > 10 * _BLUR:
-            i, j = np.unravel_index(np.argmax(skew), skew.shape)
-            msg = (
-                f"covariance must be symmetric, but entry ({i}, {j}) is {matrix[i, j]:g} "
-                f"and entry ({j}, {i}) is {matrix[j, i]:g}."
-            )
-            raise ValueError(msg)
-        values, vectors = np.linalg.eigh((correlations + correlations.T) / 2)
-        if values[0] < -_BLUR * values[-1]:
-            raise _not_semidefinite(f"its correlations have the eigenvalue {values[0]:.3g}")
+        self.deviations = np.sqrt(matrix.diagonal())
+        values, vectors = np.linalg.eigh(correlations(matrix))
         kept = values > 4 * p * EPS * values[-1]
         self.root: Floats = vectors[:, kept] * np.sqrt(values[kept])
 
     def __repr__(self) -> str:
-        return f"<{len(self.root)} × {len(self.root)} matrix>"
+        return f"<{len(self.root)} x {len(self.root)} matrix>"
 
     def _rows(self, n: int, p: int, rng: np.random.Generator) -> Floats:
         return (rng.standard_normal((n, self.root.shape[1])) @ self.root.T) * self.deviations
@@ -200,15 +182,17 @@ class _ChainSplit(Split):
         order = np.argsort(support)
         places = support[order]
 
+        # Along the support, a column less `link` times the one before it is independent noise.
         link = np.append(0.0, chain.rho ** np.diff(places))
         weights = np.append(np.ones(k), -link) / np.tile(np.sqrt(1 - link**2), 2)
         entries = np.tile(np.arange(k), 2), np.append(order, np.roll(order, 1))
         self.whitener = csr_array((weights, entries), shape=(k, k))
 
+        # Each other column is regressed on its two neighbours in the support.
         after = np.searchsorted(places, self.columns)
         before, beyond = np.maximum(after - 1, 0), np.minimum(after, k - 1)
-        left = (after > 0) * chain.rho ** np.abs(self.columns - places[before])
-        right = (after < k) * chain.rho ** np.abs(places[beyond] - self.columns)
+        left = np.where(after > 0, chain.rho ** np.abs(self.columns - places[before]), 0.0)
+        right = np.where(after < k, chain.rho ** np.abs(places[beyond] - self.columns), 0.0)
         weights = np.append(left * (1 - right**2), right * (1 - left**2))
         weights /= np.tile(1 - (left * right) ** 2, 2)
         entries = np.tile(np.arange(self.others), 2), order[np.append(before, beyond)]
@@ -235,7 +219,8 @@ class _FullSplit(Split):
         self.others = len(columns)
         basis, triangle = np.linalg.qr(root[support].T)
         pivots = np.append(np.abs(np.diag(triangle)), 0.0)
-        if (dependent := int(np.argmax(pivots <= _BLUR))) < len(support):
+        dependent = int(np.argmax(pivots <= _COLUMN_ERROR))
+        if dependent < len(support):
             self.population = Population(math.nan, int(support[dependent]))
             return
         self.whitener: Floats = np.linalg.inv(triangle).T / deviations[support]
@@ -244,8 +229,8 @@ class _FullSplit(Split):
         unexplained = root[columns] - explained @ basis.T
         mean = deviations[columns] * (explained @ self.direction)
         # A singular covariance can hold copies of support columns, and those tie exactly.
-        unexplained[np.linalg.norm(unexplained, axis=1) <= _BLUR] = 0.0
-        self.mean = mean = np.where(np.abs(np.abs(mean) - 1) <= _BLUR, np.sign(mean), mean)
+        unexplained[np.linalg.norm(unexplained, axis=1) <= _COLUMN_ERROR] = 0.0
+        self.mean = mean = np.where(np.abs(np.abs(mean) - 1) <= _COLUMN_ERROR, np.sign(mean), mean)
         self.root: Floats = unexplained.T * deviations[columns]
         self.population = Population.worst_of(mean, columns, np.median(deviations[support]) ** 2)
 
@@ -274,10 +259,3 @@ def _read_correlation(value: object) -> float:
         msg = f"rho is a correlation and must lie strictly between -1 and 1, got {rho}."
         raise ValueError(msg)
     return rho
-
-
-def _not_semidefinite(found: str) -> ValueError:
-    return ValueError(
-        f"covariance is not positive semidefinite: {found}. No design has it; if it was rounded "
-        "or estimated pair by pair, compute it from complete rows at full precision."
-    )
