@@ -1,10 +1,15 @@
 """Tail bounds, computed as logarithms so that nothing underflows."""
 
 import math
+import sys
 
 from scipy.special import xlog1py
 
 from ..._support.scalars import read_count, read_non_negative, read_positive, read_switch
+
+# Below this, the closed form of Chernoff's rate loses digits by cancellation.
+_SERIES_LIMIT = 1e-4
+_LOG_OF_LARGEST = math.log(sys.float_info.max)
 
 
 def probability(log_bound: float, log: bool) -> float:
@@ -96,12 +101,20 @@ def matrix_chernoff_upper(
 
 
 def _chernoff(shift: float, dimension: int, mean: float, limit: float, log: bool) -> float:
-    terms = read_non_negative(mean, "mean") / read_positive(limit, "limit")
-    if abs(shift) < 1e-4:  # the closed form cancels here
-        rate = shift**2 * (1 / 2 - shift / 6 + shift**2 / 12)
-    else:
-        rate = xlog1py(1 + shift, shift) - shift
-    return probability(math.log(read_count(dimension, "dimension")) - terms * rate, log)
+    mean, limit = read_non_negative(mean, "mean"), read_positive(limit, "limit")
+    exponent = 0.0
+    if mean > 0 and shift != 0:
+        # The factors can overflow or underflow although their product is ordinary.
+        log_exponent = math.log(mean) - math.log(limit) + _log_rate(shift)
+        exponent = math.exp(log_exponent) if log_exponent < _LOG_OF_LARGEST else math.inf
+    return probability(math.log(read_count(dimension, "dimension")) - exponent, log)
+
+
+def _log_rate(shift: float) -> float:
+    """Return the logarithm of ``(1 + shift)·log(1 + shift) − shift``."""
+    if abs(shift) < _SERIES_LIMIT:
+        return 2 * math.log(abs(shift)) + math.log(1 / 2 - shift / 6 + shift**2 / 12)
+    return math.log(abs(shift)) + math.log(abs(xlog1py(1 + 1 / shift, shift) - 1))
 
 
 def hoeffding(t: float, *, n: int, width: float = 2.0, count: int = 1, log: bool = False) -> float:
@@ -132,7 +145,7 @@ def hoeffding(t: float, *, n: int, width: float = 2.0, count: int = 1, log: bool
     -44999
     """
     ratio = read_non_negative(t, "t") / read_positive(width, "width")
-    exponent = 2 * read_count(n, "n") * ratio * ratio
+    exponent = 2 * (read_count(n, "n") * ratio * ratio)
     return probability(math.log(2 * read_count(count, "count")) - exponent, log)
 
 

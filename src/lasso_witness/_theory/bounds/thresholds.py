@@ -32,7 +32,7 @@ def gaussian_sample_size(p: int, k: int, *, noise: float = 0.0, lam: float | Non
     Parameters
     ----------
     p, k : int
-        Columns, and the size of the support.
+        Columns, and the size of the support, which must leave out two columns or more.
     noise : float, default 0
         The noise's standard deviation.
     lam : float, optional
@@ -45,6 +45,12 @@ def gaussian_sample_size(p: int, k: int, *, noise: float = 0.0, lam: float | Non
     69
     """
     (p, k), noise = read_sizes(p, k, "k"), read_non_negative(noise, "noise")
+    if p - k < 2:
+        msg = (
+            f"The threshold is a multiple of log(p - k), which is 0 at p = {p}, k = {k}. It "
+            "describes many columns off the support; for a single one, use sample_size."
+        )
+        raise ValueError(msg)
     if noise > 0 and lam is None:
         msg = "With noise the threshold depends on the penalty; give lam as well."
         raise ValueError(msg)
@@ -84,16 +90,16 @@ class GaussianThresholds(Result):
     rho_upper: float
 
     def _table(self) -> Table:
+        applies = self.theta_upper < math.inf
         return Table(
             "Gaussian design thresholds (asymptotic)",
             facts=[("gamma", self.gamma)],
-            header=("threshold", "θ", "n", "ρ", "eigenvalue"),
+            header=("threshold", "theta", "n", "rho", "eigenvalue"),
             rows=[
                 ("fails below", self.theta_lower, self.n_lower, self.rho_lower, self.c_max),
                 ("succeeds above", self.theta_upper, self.n_upper, self.rho_upper, self.c_min),
             ],
-            notes=["Mutual incoherence fails, so neither theorem applies."]
-            * (self.theta_upper == math.inf),
+            notes=[] if applies else ["Mutual incoherence fails, so neither theorem applies."],
         )
 
 
@@ -107,7 +113,8 @@ def gaussian_thresholds(covariance: MatrixLike, support: ArrayLike) -> GaussianT
               \theta_u = \frac{\max_i V_{ii}}{C_{\min} \gamma^2}.
 
     Both are 1 for :math:`\Sigma = I`. They describe the limit of large problems in which
-    :math:`\lambda^2 k/\sigma^2` grows, and are not bounds at a finite size.
+    :math:`\lambda^2 k/\sigma^2` grows, and are not bounds at a finite size. Where the formula
+    for :math:`\theta_u` asks for fewer than k rows, which never suffice, it is raised to k rows.
 
     Parameters
     ----------
@@ -144,6 +151,7 @@ def gaussian_thresholds(covariance: MatrixLike, support: ArrayLike) -> GaussianT
     if measured.incoherent:
         lower, upper = rho_lower / (c_max * (2 - gamma) ** 2), rho_upper / (c_min * gamma**2)
     unit = gaussian_sample_size(len(sigma), len(on))
+    upper = max(upper, len(on) / unit)
     return GaussianThresholds(
         lower, upper, lower * unit, upper * unit, gamma, c_min, c_max, rho_lower, rho_upper
     )
