@@ -63,6 +63,15 @@ class Problem:
         """Whether the loss is the squared one, the only one that shifts and scales with y."""
         return type(self.loss) is Squared
 
+    def require_in_range(self) -> None:
+        """Raise if ``scaled`` is not faithful, for code that has no exact arithmetic to turn to."""
+        if not self.scaled.in_range:
+            msg = (
+                "The sizes of the columns of X, the weights and ridge span too wide a range for "
+                "floating point; bring them closer together."
+            )
+            raise ValueError(msg)
+
 
 def read_problem(X: MatrixLike, y: ArrayLike, *, loss: Loss = SQUARED, **options: Any) -> Problem:
     """Validate the data and the options, which are the fields of `Options`."""

@@ -39,6 +39,10 @@ class Units:
         """Convert penalties from the user's units."""
         return np.minimum(np.ldexp(lams, -self.lam), LARGEST_LAM)
 
+    def scale_lam(self, lam: float) -> float:
+        """Convert one penalty for floating-point code that divides by it; it stays positive."""
+        return float(np.clip(times_power(lam, -self.lam), 1 / LARGEST_LAM, LARGEST_LAM))
+
     def unscale_lams(self, lams: ArrayLike) -> Floats:
         """Convert penalties to the user's units."""
         return times_power(lams, self.lam)
