@@ -6,6 +6,7 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
@@ -95,6 +96,9 @@ def holdings(folder):
     yield FRAME.astype(pd.SparseDtype(float, 0)), Y
     yield pl.DataFrame(X, NAMES).cast({"a": pl.Boolean, "b": pl.Int8}), pl.Series(Y)
     yield pl.DataFrame(X, NAMES), pl.DataFrame({"y": Y})
+    yield FRAME.astype(pd.SparseDtype(bool, False)).assign(e=X[:, 4]), pd.Series(Y)
+    yield pa.Table.from_pandas(FRAME), pa.array(Y)
+    yield pa.Table.from_pandas(FRAME.astype({"a": bool, "b": "int8"})), pa.table({"y": Y})
 
 
 def snapshot(value):
@@ -135,6 +139,11 @@ BAD_X = [
     (FRAME.assign(e=pd.Timestamp("2020-01-01")), "column 'e'.*dates"),
     (pl.DataFrame(spoilt(X, np.nan), NAMES).fill_nan(None), "missing value.*column 'c'"),
     (pl.DataFrame(X, NAMES).cast({"a": pl.String}), "column 'a'.*text"),
+    (pa.Table.from_pandas(FRAME.mask(spoilt(X, 2) == 2)), "missing value.*column 'c', row 3"),
+    (pa.Table.from_pandas(FRAME.assign(d="low")), "column 'd'.*text"),
+    (pl.DataFrame(X, NAMES).lazy(), "collect"),
+    (FRAME.to_dict("list"), "pandas.DataFrame"),
+    (FRAME.to_dict("records"), "make a data frame"),
     (X[:0], "no rows"),
     (X[:, :0], "no columns"),
     (X[:, 0], "reshape"),

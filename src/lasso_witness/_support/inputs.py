@@ -1,23 +1,40 @@
-"""The one place where users' arrays, frames and sparse matrices become float64 data.
+"""The one reader of whatever users give by row or by column. It never changes its argument.
 
-Nothing here changes its argument, and pandas, polars and SciPy are never imported for it:
-an object can only be theirs if the caller has loaded them.
+Anything labelled is matched by label or refused; `labels` has the rules.
 """
 
 import sys
-from decimal import Decimal
-from numbers import Real
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Floats, Mask, Matrix, MatrixLike, Names
-from .results import describe
+from .arrays import Floats, Indices, Mask, Matrix, MatrixLike, Names, to_dense
+from .conversion import FILL_IN, to_numbers
+from .labels import (
+    Labels,
+    as_labels,
+    as_names,
+    column_labels,
+    entry_labels,
+    in_row_order,
+    locate,
+    numbers_as_labels,
+)
+from .labels import require_same_index as require_same_index
+from .libraries import is_from, is_pandas, is_sparse
+from .results import describe, listing
+from .sparse import canonical_csc
 
-_FILL = "drop those rows or fill them in"
-_ENCODE = "encode it as numbers (for example as dummy columns) or drop it"
-_KINDS = {"c": "complex numbers", "U": "text", "S": "text", "T": "text", "M": "dates", "m": "times"}
+
+@dataclass(frozen=True, eq=False)
+class NamedMatrix:
+    """What `read_matrix` returned, to pass on as X so that a frame is converted only once."""
+
+    matrix: Matrix
+    names: Names
 
 
 def read_data(
@@ -32,29 +49,26 @@ def read_matrix(
     X: MatrixLike, name: str = "X", *, check_finite: bool = True
 ) -> tuple[Matrix, Names]:
     """Return a contiguous array or a canonical ``csc_array``, sharing memory where possible."""
-    names = _column_names(X)
-    matrix: Matrix = X if _is_sparse(X) else _to_floats(X, name)
-    if matrix.ndim != 2:
-        remedy = "; for a single column use reshape(-1, 1)" if matrix.ndim == 1 else ""
-        msg = f"{name} must have rows and columns, but has shape {matrix.shape}{remedy}."
-        raise ValueError(msg)
-    if 0 in matrix.shape:
-        missing = "rows" if matrix.shape[0] == 0 else "columns"
-        msg = f"{name} has no {missing} (shape {matrix.shape}); it needs at least one."
-        raise ValueError(msg)
-    if _is_sparse(matrix):
-        matrix = _to_csc(matrix, name)
-    elif not (matrix.flags.forc and matrix.flags.aligned):
-        matrix = matrix.copy(order="K")
+    if isinstance(X, NamedMatrix):
+        matrix, names = X.matrix, X.names
+    else:
+        X = stack_labelled_rows(X)
+        matrix, names = _to_matrix(X, name), as_names(column_labels(X, name))
     if check_finite:
         require_finite(matrix, name, names)
     return matrix, names
 
 
+def stack_labelled_rows(X: MatrixLike) -> MatrixLike:
+    """Turn a list of pandas Series into a frame, which aligns them; leave anything else alone."""
+    if isinstance(X, list | tuple) and X and is_from(X[0], "pandas", "Series"):
+        return sys.modules["pandas"].DataFrame(list(X))
+    return X
+
+
 def read_vector(values: ArrayLike, name: str, *, infinite: bool = False) -> Floats:
     """Return a fresh, finite, one-dimensional copy. A single column counts as a vector."""
-    source: Any = values
-    vector = _to_floats(source.toarray() if _is_sparse(source) else source, name)
+    vector = to_dense(to_numbers(values, name))
     if vector.ndim == 2 and vector.shape[1] == 1:
         vector = vector[:, 0]
     if vector.ndim != 1:
@@ -64,49 +78,62 @@ def read_vector(values: ArrayLike, name: str, *, infinite: bool = False) -> Floa
         position = int(refused.argmax())
         msg = f"{name} has {_non_finite(vector[position])} at position {position}; "
         raise ValueError(msg + "drop that entry or fill it in.")
-    return vector.copy()
+    return vector.astype(np.float64)
 
 
 def read_per_row(values: ArrayLike, name: str, n: int, *, beside: object = None) -> Floats:
-    """Return one number for each row; a pandas index must match that of ``beside``."""
-    vector = read_vector(values, name)
-    if len(vector) != n:
-        msg = f"{name} has {len(vector)} entries but X has {n} rows; give one for each row."
-        raise ValueError(msg)
+    """Return one number for each row; labels must match the pandas index of ``beside``."""
+    vector = read_vector(in_row_order(values, name, beside), name)
+    _require_length(vector, name, n, "row")
     require_same_index(values, name, beside)
     return vector
 
 
+def read_row_groups(values: ArrayLike, name: str, n: int, *, beside: object = None) -> Any:
+    """Return an array with one label of any kind for each row."""
+    groups = np.asarray(in_row_order(values, name, beside))
+    _require_length(np.atleast_1d(groups), name, n, "row")
+    require_same_index(values, name, beside)
+    return groups
+
+
 def read_per_column(
-    values: ArrayLike, name: str, p: int, names: Names, *, infinite: bool = False
+    values: ArrayLike, name: str, p: int, names: Names, *, infinite: bool = False, of: str = "X"
 ) -> Floats:
-    """Return one number for each column; a labelled pandas Series is matched by name."""
-    vector = read_vector(values, name, infinite=infinite)
-    if len(vector) != p:
-        msg = f"{name} has {len(vector)} entries but X has {p} columns; give one for each column."
+    """Return one number for each column of ``of``. Labelled values must cover every column."""
+    vector, columns = read_labelled(values, name, p, names, infinite=infinite, of=of)
+    if columns is not None and len(columns) < p:
+        missing = listing(names, np.setdiff1d(np.arange(p), columns).tolist())
+        msg = f"{name} has no entry for these columns of {of}: {missing}; give one for each column."
         raise ValueError(msg)
-    labels = series_labels(values)
-    if names is None or labels is None or labels == names:
-        return vector
-    position = {text: i for i, text in enumerate(labels)}
-    if len(position) < p or position.keys() != set(names):
-        msg = (
-            f"The labels of {name} are not the column names of X; relabel it, "
-            f"or pass {name}.to_numpy() to match by position."
-        )
-        raise ValueError(msg)
-    return vector[[position[text] for text in names]]
+    return _spread(vector, columns, name, p, of)
 
 
 def read_coefficients(values: object, name: str, p: int, names: Names) -> Floats:
-    """Return a coefficient for each column, from numbers, a fit or a fitted model."""
-    source: Any = getattr(values, "coef_", values)
-    return read_per_column(getattr(source, "coef", source), name, p, names)
+    """Return a coefficient for each column, from numbers, a fit or a fitted model.
+
+    Labelled coefficients may leave out their zeros.
+    """
+    attribute = _coefficient_attribute(values, name)
+    if attribute is None:
+        return _spread(*read_labelled(values, name, p, names), name, p)
+    coef, remedy = getattr(values, attribute), f"{name}.{attribute}"
+    # A classifier of two classes keeps its coefficients as one row.
+    vector = read_vector(coef.T if np.ndim(coef) == 2 and coef.shape[0] == 1 else coef, remedy)
+    labels = _fitted_labels(values)
+    if labels is None and names is not None and set(names) == set(numbers_as_labels(p)):
+        msg = (
+            f"{name} does not record its columns, and those of X are numbers in another order; "
+            f"sort the columns of X, or pass {remedy} to match by position."
+        )
+        raise ValueError(msg)
+    columns = None if labels is None else locate(labels, name, p, names, remedy)
+    return _spread(vector, columns, name, p)
 
 
 def read_column_mask(values: ArrayLike, name: str, p: int, names: Names) -> Mask:
-    """Return True or False for each column."""
-    numbers = read_per_column(values, name, p, names)
+    """Return True or False for each column. Labelled values may leave out those that are False."""
+    numbers = _spread(*read_labelled(values, name, p, names), name, p)
     if not np.isin(numbers, (0, 1)).all():
         msg = f"{name} must be True, False, or one of those for each column."
         raise ValueError(msg)
@@ -114,22 +141,27 @@ def read_column_mask(values: ArrayLike, name: str, p: int, names: Names) -> Mask
     return mask
 
 
+def read_labelled(
+    values: Any, name: str, p: int, names: Names, *, infinite: bool = False, of: str = "X"
+) -> tuple[Floats, Indices | None]:
+    """Return some numbers, and the column that each one's label names if they have labels.
+
+    The labels are a dict's keys, a Series' index, or those along a frame of one row or one column.
+    """
+    labels, remedy = entry_labels(values), f"{name}.to_numpy()"
+    if isinstance(values, Mapping):
+        values, remedy = list(values.values()), "a list"
+    elif (header := column_labels(values, name)) is not None:
+        remedy = f"numpy.ravel({name})"
+        if _is_one_row(values, name, header, p, names):
+            labels, values = header, to_dense(to_numbers(values, name))[0]
+    vector = read_vector(values, name, infinite=infinite)
+    return vector, None if labels is None else locate(labels, name, p, names, remedy, of)
+
+
 def series_labels(values: object) -> Names:
-    """Return the labels of a pandas Series, unless it has only the default ones."""
-    index = _pandas_index(values)
-    return None if index is None else _labels(index)
-
-
-def require_same_index(values: object, name: str, beside: object, other: str = "X") -> None:
-    """Refuse two pandas objects whose rows are labelled differently."""
-    ours, theirs = _pandas_index(values), _pandas_index(beside)
-    if ours is not None and theirs is not None and not ours.equals(theirs):
-        msg = (
-            f"{other} and {name} have different pandas indexes, so their rows may not correspond; "
-            f"align them with {name}.loc[{other}.index], or pass {name}.to_numpy() to match by "
-            "position."
-        )
-        raise ValueError(msg)
+    """Return the labels of a pandas Series or a dict, unless they only count from zero."""
+    return as_names(entry_labels(values))
 
 
 def require_finite(matrix: Matrix, name: str, names: Names) -> None:
@@ -147,7 +179,7 @@ def require_finite(matrix: Matrix, name: str, names: Names) -> None:
         column = int(np.searchsorted(matrix.indptr, entry, side="right")) - 1
         row = int(matrix.indices[entry])
     found = _non_finite(matrix[row, column])
-    msg = f"{name} has {found} in {describe(names, column)}, row {row}; {_FILL}."
+    msg = f"{name} has {found} in {describe(names, column)}, row {row}; {FILL_IN}."
     raise ValueError(msg)
 
 
@@ -155,116 +187,87 @@ def _non_finite(value: float) -> str:
     return "a missing value (NaN)" if np.isnan(value) else "an infinite value"
 
 
-def _is(value: object, library: str, *classes: str) -> bool:
-    module = sys.modules.get(library)
-    return module is not None and any(isinstance(value, getattr(module, c, ())) for c in classes)
-
-
-def _is_sparse(value: object) -> bool:
-    return _is(value, "scipy.sparse", "sparray", "spmatrix")
-
-
-def _pandas_index(value: Any) -> Any:
-    return value.index if _is(value, "pandas", "DataFrame", "Series") else None
-
-
-def _labels(index: Any) -> Names:
-    """Return labels as text, or None if they only count from zero."""
-    labels = list(index)
-    counting = all(isinstance(item, int) and item == i for i, item in enumerate(labels))
-    return None if counting else tuple(map(str, labels))
-
-
-def _column_names(X: Any) -> Names:
-    is_frame = _is(X, "pandas", "DataFrame") or _is(X, "polars", "DataFrame")
-    return _labels(X.columns) if is_frame else None
-
-
-def _to_csc(X: Any, name: str) -> Matrix:
-    from scipy.sparse import csc_array
-
-    if X.dtype.kind not in "biuf":
-        raise _not_numeric(name, _KINDS.get(X.dtype.kind, str(X.dtype)))
-    matrix = csc_array(X)
-    if not (X.has_canonical_format if X.format == "csc" else matrix.has_canonical_format):
-        # Duplicates add up in the matrix's own type, as they do in ``toarray``.
-        matrix = matrix.copy()
-        matrix.sum_duplicates()
-    return matrix.astype(np.float64, copy=False)
-
-
-def _to_floats(values: Any, name: str) -> Floats:
-    if type(values) is np.ndarray and values.dtype == np.float64:
-        return values
-    if _is(values, "pandas", "DataFrame", "Series"):
-        return _from_pandas(values, name)
-    if _is(values, "polars", "DataFrame", "Series"):
-        return _from_polars(values, name)
-    if _is(values, "polars", "LazyFrame"):
-        msg = f"{name} is a polars LazyFrame; call collect() on it first."
-        raise TypeError(msg)
-    listed = isinstance(values, list | tuple)
-    if np.ma.is_masked(values) or (listed and any(map(np.ma.is_masked, values))):
-        where = np.argwhere(np.ma.getmaskarray(np.ma.array(values)))[0]
-        msg = f"{name} has a masked value{_place(tuple(where))}; {_FILL}."
+def _to_matrix(X: MatrixLike, name: str) -> Matrix:
+    matrix = to_numbers(X, name)
+    if matrix.ndim != 2:
+        remedy = ""
+        if matrix.ndim == 1:
+            method = "to_frame()" if hasattr(X, "to_frame") else "reshape(-1, 1)"
+            remedy = f"; for a single column use {method}"
+        msg = f"{name} must have rows and columns, but has shape {matrix.shape}{remedy}."
         raise ValueError(msg)
-    try:
-        array = np.asarray(values)
-    except ValueError:
-        msg = f"{name} has rows of different lengths; give every row one value for each column."
-        raise ValueError(msg) from None
-    if array.dtype.kind in "biuf":
-        return array.astype(np.float64, copy=False)
-    if array.dtype.kind == "O" or listed:
-        return _from_objects(np.array(values, dtype=object), name)
-    raise _not_numeric(name, _KINDS.get(array.dtype.kind, str(array.dtype)))
+    if 0 in matrix.shape:
+        missing = "rows" if matrix.shape[0] == 0 else "columns"
+        msg = f"{name} has no {missing} (shape {matrix.shape}); it needs at least one."
+        raise ValueError(msg)
+    if is_sparse(matrix):
+        return canonical_csc(matrix)
+    return matrix if matrix.flags.forc and matrix.flags.aligned else matrix.copy(order="K")
 
 
-def _from_objects(array: Any, name: str) -> Floats:
-    for where, value in np.ndenumerate(array):
-        if value is None or value is getattr(sys.modules.get("pandas"), "NA", None):
-            msg = f"{name} has a missing value{_place(where)}; {_FILL}."
-            raise ValueError(msg)
-        if not isinstance(value, Real | Decimal | np.bool_):
-            kind = _KINDS.get(np.dtype(type(value)).kind, f"a {type(value).__name__}")
-            raise _not_numeric(name, kind, f" ({value!r:.40}){_place(where)}")
-    floats: Floats = array.astype(np.float64)
-    return floats
+def _require_length(vector: Any, name: str, length: int, unit: str, of: str = "X") -> None:
+    if len(vector) != length:
+        msg = f"{name} has {len(vector)} entries but {of} has {length} {unit}s; "
+        raise ValueError(msg + f"give one for each {unit}.")
 
 
-def _from_pandas(values: Any, name: str) -> Floats:
-    frame = values.to_frame() if values.ndim == 1 else values
-    names = _labels(frame.columns)
-    for column, dtype in enumerate(frame.dtypes):
-        if dtype.kind in "biuf":
-            continue
-        where = name if values.ndim == 1 else f"{name}, {describe(names, column)},"
-        if str(dtype) == "category":
-            raise _not_numeric(where, "categories")
-        if dtype.kind != "O":
-            raise _not_numeric(where, _KINDS.get(dtype.kind, str(dtype)))
-        _from_objects(frame.iloc[:, column].to_numpy(dtype=object, na_value=np.nan), where)
-    floats: Floats = values.to_numpy(dtype=np.float64, na_value=np.nan)
-    return floats
+def _spread(vector: Floats, columns: Indices | None, name: str, p: int, of: str = "X") -> Floats:
+    """Put each number in its column, with zeros in the columns that no label names."""
+    if columns is None:
+        _require_length(vector, name, p, "column", of)
+        return vector
+    full = np.zeros(p)
+    full[columns] = vector
+    return full
 
 
-def _from_polars(values: Any, name: str) -> Floats:
-    polars = sys.modules["polars"]
-    single = isinstance(values, polars.Series)
-    for column, dtype in (values.to_frame() if single else values).schema.items():
-        if not (dtype.is_numeric() or dtype in (polars.Boolean, polars.Null)):
-            kind = "text" if dtype == polars.String else f"{dtype} values"
-            raise _not_numeric(name if single else f"{name}, column {column!r},", kind)
-    floats: Floats = values.cast(polars.Float64).to_numpy()
-    return floats
+def _is_one_row(frame: Any, name: str, header: Labels, p: int, names: Names) -> bool:
+    """Tell a frame that holds a vector in its one row from one that holds it in its one column."""
+    if len(frame) != 1 and len(header) != 1:
+        msg = (
+            f"{name} is a frame of shape {frame.shape}, but one number for each column is needed; "
+            "pass one row of it, or dict(zip(labels, numbers)) from two of its columns."
+        )
+        raise ValueError(msg)
+    if len(frame) != 1 or len(header) != 1:
+        return len(frame) == 1
+    known = numbers_as_labels(p) if names is None else names
+    index = entry_labels(frame) or header
+    if index != header and index[0] in known and header[0] in known:
+        msg = (
+            f"{name} is a frame with one entry, whose row and column labels name different "
+            "columns; pass a dict or a Series."
+        )
+        raise ValueError(msg)
+    return header[0] in known
 
 
-def _place(where: tuple[int, ...]) -> str:
-    if len(where) == 2:
-        return f" in column {where[1]}, row {where[0]}"
-    return f" at position {where[0]}" if where else ""
+def _coefficient_attribute(values: Any, name: str) -> str | None:
+    """Say where a fit or a model keeps its coefficients, or return None for plain numbers."""
+    if is_pandas(values):  # its labels are attributes too
+        return None
+    for attribute in ("coef_", "coef"):
+        if hasattr(getattr(values, attribute, None), "shape"):
+            return attribute
+    if hasattr(values, "coefs"):
+        remedy = f"{name}.at(lam)" if hasattr(values, "at") else f"{name}[i]"
+        advice = f"has coefficients for many penalties; pass those for one, {remedy}"
+    elif hasattr(values, "named_steps"):
+        advice = f"may change the columns; pass {name}[-1], and {name}[:-1].transform(X) as X"
+    elif hasattr(values, "best_estimator_"):
+        advice = f"holds many models; pass {name}.best_estimator_"
+    elif hasattr(values, "fit"):
+        advice = "has no coef_; pass a linear model, after calling its fit method"
+    else:
+        return None
+    msg = f"{name} is of type {type(values).__name__}, which {advice}."
+    raise TypeError(msg)
 
 
-def _not_numeric(name: str, kind: str, place: str = "") -> TypeError:
-    remedy = "pass the real part, or both parts as real data" if kind == _KINDS["c"] else _ENCODE
-    return TypeError(f"{name} holds {kind}{place}, but real numbers are needed; {remedy}.")
+def _fitted_labels(model: object) -> Labels | None:
+    """Return the columns that a fit, one of our estimators or scikit-learn's was fitted to."""
+    for attribute in ("feature_names", "_column_labels", "feature_names_in_"):
+        labels = getattr(model, attribute, None)
+        if labels is not None and len(labels):
+            return as_labels(labels)
+    return None

@@ -42,7 +42,7 @@ def read_lam(value: object, name: str = "lam") -> float:
     """Return a penalty, which must be positive and finite."""
     if read_number(value, name) == 0:
         msg = (
-            f"{name} must be positive, got 0. For the limit lam → 0 use basis_pursuit "
+            f"{name} must be positive, got 0. For the limit as lam falls to 0, use basis_pursuit "
             "(an exact fit) or constrained_lasso (least squares)."
         )
         raise ValueError(msg)

@@ -1,0 +1,29 @@
+"""Any sparse matrix as one CSC matrix with sorted rows and no repeated entries."""
+
+from typing import Any
+
+import numpy as np
+import scipy
+
+from .arrays import Matrix
+
+
+def canonical_csc(X: Any) -> Matrix:
+    """Return the matrix that ``X.toarray()`` gives, sharing X's memory where possible.
+
+    SciPy caches whether a matrix is sorted and free of repeats, and code that edits the arrays
+    leaves that answer stale. So only the arrays are taken from X, into a new object.
+    """
+    if X.format in ("csc", "csr"):
+        compressed = getattr(scipy.sparse, f"{X.format}_array")
+        matrix = compressed((X.data, X.indices, X.indptr), shape=X.shape).tocsc()
+        if matrix.has_canonical_format:
+            return matrix.astype(np.float64, copy=False)
+    entries = X.tocoo(copy=False)
+    matrix = scipy.sparse.csc_array((entries.data, entries.coords), shape=X.shape)
+    if matrix.nnz < entries.nnz:
+        # SciPy has added the repeats in no fixed order; toarray adds them as they are stored.
+        places = np.ravel_multi_index(entries.coords, X.shape, order="F")
+        matrix.data[:] = 0
+        np.add.at(matrix.data, np.unique(places, return_inverse=True)[1], entries.data)
+    return matrix.astype(np.float64, copy=False)
