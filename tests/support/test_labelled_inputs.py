@@ -79,7 +79,7 @@ def test_a_sparse_frame_stays_sparse():
 
 def test_a_sparse_frame_that_leaves_out_missing_values_is_refused():
     frame = pd.DataFrame({"a": [1, np.nan], "b": [np.nan, 1]}).astype(pd.SparseDtype(float))
-    with pytest.raises(ValueError, match="missing value.*column 'a', row 1"):
+    with pytest.raises(ValueError, match=r"missing value.*column 'a', row 1"):
         read_matrix(frame)
 
 

@@ -21,11 +21,11 @@ def first_column(matrix):
 
 COVARIANCE_READERS = {
     "coherence": lambda S: conditions.coherence(S, covariance=True),
-    "incoherence": lambda S: conditions.mutual_incoherence(S, [0], covariance=True),
+    "incoherence": lambda S: conditions.mutual_incoherence(S, np.array([0]), covariance=True),
     "irrepresentable": lambda S: conditions.irrepresentable(S, first_column(S), covariance=True),
     "min_eigenvalue": lambda S: conditions.min_eigenvalue(S, [0, 1], covariance=True),
     "diagnose": lambda S: conditions.diagnose(S, first_column(S), covariance=True).signed[1:],
-    "thresholds": lambda S: bounds.gaussian_thresholds(S, [0]).n_upper,
+    "thresholds": lambda S: bounds.gaussian_thresholds(S, np.array([0])).n_upper,
     "design": lambda S: designs.Gaussian(S.shape[0], S).draw(3, 1, rng=0).X,
 }
 SYMMETRIC_READERS = COVARIANCE_READERS | {"eigenvalues": bounds.extreme_eigenvalues}

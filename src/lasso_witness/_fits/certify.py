@@ -16,7 +16,7 @@ from .._proof.floating.working_set import MAX_COLUMNS
 from .._proof.solution import Minimiser
 from .._search.solver import Prover
 from .._support.arrays import Floats, MatrixLike
-from .._support.inputs import read_per_column
+from .._support.inputs import read_coefficients
 from .._support.results import describe
 from .._support.scalars import read_lam
 from .._support.warnings import UndecidedWarning, warn
@@ -75,7 +75,7 @@ def certify(
         sample_weight=sample_weight,
         ridge=ridge,
     )
-    claimed = read_per_column(coef, "coef", problem.p, problem.names)
+    claimed = read_coefficients(coef, "coef", problem.p, problem.names)
     with np.errstate(all="ignore"):
         prover = Prover(problem)
         found = prover.minimise(lam)

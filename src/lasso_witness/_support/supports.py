@@ -74,7 +74,7 @@ def _read_column(item: object, p: int, names: Names, source: str) -> int:
     if isinstance(item, bool) or not isinstance(item, Integral):
         msg = (
             f"{source} must hold column numbers or names, or be a mask of length {p}; found "
-            f"{item!r}. For a vector of coefficients, pass the mask coef != 0."
+            f"{item!r}. For a vector of coefficients, pass norms.support(coef)."
         )
         raise TypeError(msg)
     if not 0 <= int(item) < p:
