@@ -55,8 +55,8 @@ def test_ranges_span_all_solutions():
     result = lw.coefficient_ranges(design, [4, 3], 1)
     ax = lw.plot.ranges(result)
     points = drawn(ax)
-    assert_allclose(points["always selected"], [[0.5, 0], [1.5, 0]])
-    assert_allclose(points["sometimes selected"], [[0, 1], [0, 2], [1, 1], [2, 2]], atol=1e-12)
+    assert_allclose(points["in every minimiser"], [[0.5, 0], [1.5, 0]])
+    assert_allclose(points["in some minimisers"], [[0, 1], [0, 2], [1, 1], [2, 2]], atol=1e-12)
     assert ax.get_yticklabels()[0].get_text() == "_hidden"
     assert "2 of 3" in lw.plot.ranges(result, max_rows=2).get_title()
 

@@ -1,3 +1,5 @@
+import re
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -75,3 +77,26 @@ def test_bad_input_opens_no_figure():
     with pytest.raises(ValueError, match="depends on"):
         conditions(lw.conditions.diagnose(np.ones((2, 2)), [1, 1]))
     assert not plt.get_fignums()
+
+
+def test_an_empty_window_names_the_column_that_its_reason_blames():
+    rng = np.random.default_rng(1)
+    design = rng.normal(size=(400, 12))
+    design[:, 3] = 0.55 * design[:, :3].sum(axis=1) + 0.3 * design[:, 3]
+    truth = np.array([2, 1.5, 1] + [0] * 9)
+    result = lw.recovery_window(design, design @ truth + 0.5 * rng.normal(size=400), truth)
+    assert "column 3" in result.reason
+    assert [text.get_text() for text in window(result).texts] == [
+        "column 3 fails in Step 5 at every λ"
+    ]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_window_and_its_figure_name_the_same_columns(seed):
+    rng = np.random.default_rng(seed)
+    design, truth = rng.normal(size=(9, 5)), np.array([1, -0.5, 0, 0, 0])
+    if seed % 4 == 0:
+        design[:, 4] = design[:, 0]
+    result = lw.recovery_window(design, design @ truth + 0.1 * seed * rng.normal(size=9), truth)
+    figure = " ".join(text.get_text() for text in window(result).texts)
+    assert set(re.findall(r"column \d", figure)) == set(re.findall(r"column \d", result.reason))

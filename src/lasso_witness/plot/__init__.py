@@ -1,7 +1,9 @@
 """Figures for the package's results. Each function takes and returns axes; none calls ``show``."""
 
+from ._convergence import convergence
 from ._experiments import phase_diagram, recovery_curves
-from ._paths import convergence, path, ranges
+from ._path import path
+from ._ranges import ranges
 from ._style import COLORS, use_style
 from ._theory import chain, conditions, gershgorin, window
 from ._witness import coefficients, dual, witness

@@ -11,13 +11,14 @@ from ._style import VERMILION, plain
 
 _MAX_TICKS = 25
 _MAX_NAMED = 5
+_LONGEST_NAME = 24
 
 
-def require(result: object, attribute: str, expected: str) -> None:
-    """Refuse a result of the wrong kind before any figure is opened."""
-    if not hasattr(result, attribute):
-        msg = f"This plot needs {expected}, got {type(result).__name__}."
-        raise TypeError(msg)
+def short_name(names: Names, column: int) -> str:
+    """Return a column's label, without its middle if it is long."""
+    text, half = label(names, column), _LONGEST_NAME // 2
+    # Long names tend to differ at their ends, as dummy columns do.
+    return plain(text if len(text) <= _LONGEST_NAME else f"{text[: half - 1]}…{text[-half:]}")
 
 
 def marker_size(p: int) -> float:

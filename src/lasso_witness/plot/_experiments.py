@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,13 +11,12 @@ from matplotlib.collections import PolyCollection
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
 
+from .._experiments.sweep import PhaseTransition
 from .._support.arrays import Floats, Indices
 from .._support.results import cell
 from .._theory.bounds.thresholds import basis_pursuit_transition
+from ._accept import require
 from ._style import COLORS, GREY, VERMILION, axes_or_new, plain
-
-if TYPE_CHECKING:
-    from .._experiments.sweep import PhaseTransition
 
 _AXES = {
     "n": "samples $n$",
@@ -31,7 +30,7 @@ _MARKERS = "osD^v<>"
 
 
 def recovery_curves(
-    result: "PhaseTransition",
+    result: PhaseTransition,
     *,
     x: Literal["n", "theta", "k", "p", "noise"] = "n",
     ax: Axes | None = None,
@@ -61,7 +60,7 @@ def recovery_curves(
     >>> [text.get_text() for text in ax.get_legend().get_texts()]
     ['p = 128', 'p = 512']
     """
-    _require_sweep(result)
+    require(result, PhaseTransition, "the result of phase_transition")
     values = _axis_values(result, "x", x, list(_AXES))
     moving = "n" if x == "theta" else x
     settings = [name for name in ("design", "p", "k", "noise", "n") if name != moving]
@@ -91,7 +90,7 @@ def recovery_curves(
 
 
 def phase_diagram(
-    result: "PhaseTransition",
+    result: PhaseTransition,
     *,
     y: Literal["n", "theta"] = "n",
     design: str | None = None,
@@ -128,7 +127,7 @@ def phase_diagram(
     >>> lw.plot.phase_diagram(result).get_ylim() == (10, 90)
     True
     """
-    _require_sweep(result)
+    require(result, PhaseTransition, "the result of phase_transition")
     values = _axis_values(result, "y", y, ["n", "theta"])
     rows = _select(result, {"design": design, "p": p, "noise": noise})
     rows = rows[np.isfinite(values[rows])]
@@ -160,15 +159,7 @@ def phase_diagram(
     return ax
 
 
-def _require_sweep(result: object) -> None:
-    from .._experiments.sweep import PhaseTransition
-
-    if not isinstance(result, PhaseTransition):
-        msg = f"result must be what phase_transition returned, got {type(result).__name__}."
-        raise TypeError(msg)
-
-
-def _axis_values(result: "PhaseTransition", axis: str, name: str, choices: list[str]) -> Floats:
+def _axis_values(result: PhaseTransition, axis: str, name: str, choices: list[str]) -> Floats:
     if name not in choices:
         msg = f"{axis} must be one of {', '.join(map(repr, choices))}; got {name!r}."
         raise ValueError(msg)
@@ -179,7 +170,7 @@ def _axis_values(result: "PhaseTransition", axis: str, name: str, choices: list[
     return values
 
 
-def _group(result: "PhaseTransition", names: Sequence[str]) -> dict[str, Indices]:
+def _group(result: PhaseTransition, names: Sequence[str]) -> dict[str, Indices]:
     """Return the rows of each combination of the named columns, under its label."""
     groups: dict[str, list[int]] = {}
     for number, row in enumerate(result):
@@ -188,7 +179,7 @@ def _group(result: "PhaseTransition", names: Sequence[str]) -> dict[str, Indices
     return {label: np.array(rows) for label, rows in groups.items()}
 
 
-def _select(result: "PhaseTransition", wanted: dict[str, Any]) -> Indices:
+def _select(result: PhaseTransition, wanted: dict[str, Any]) -> Indices:
     """Return the rows of one design, p and noise level."""
     rows = np.arange(len(result))
     for name, value in wanted.items():
@@ -224,7 +215,7 @@ def _log_others(p: int, k: Floats) -> Floats:
 
 
 def _theory(
-    result: "PhaseTransition", rows: Indices, left: float, right: float
+    result: PhaseTransition, rows: Indices, left: float, right: float
 ) -> tuple[Floats, Floats, str]:
     """Return the threshold's points and its label."""
     p, noise, lams = int(result.p[rows[0]]), result.noise[rows[0]], result.lam[rows]

@@ -12,6 +12,7 @@ from .._support.results import cell
 BLUE, VERMILION, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"
 PURPLE, SKY, BLACK, GREY = "#CC79A7", "#56B4E9", "#000000", "#8C8C8C"
 COLORS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK)
+DASHES = ("-", "--", ":", "-.")
 
 _STYLE: dict[Any, Any] = {
     "axes.prop_cycle": f"cycler(color={COLORS})",

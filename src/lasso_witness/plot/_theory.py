@@ -11,7 +11,8 @@ from .._theory.bounds import eigenvalues
 from .._theory.bounds.chain import Chain
 from .._theory.conditions import Diagnosis
 from .._theory.window import RecoveryWindow
-from ._columns import column_axis, legend_below, marker_size, name_points, require
+from ._accept import require
+from ._columns import column_axis, legend_below, marker_size, name_points
 from ._style import BLACK, BLUE, GREEN, GREY, VERMILION, axes_or_new, plain
 
 _MAX_DISCS = 2000
@@ -32,7 +33,7 @@ def window(result: RecoveryWindow, *, ax: Axes | None = None) -> Axes:
     -------
     Axes
     """
-    require(result, "dual_slope", "the result of recovery_window")
+    require(result, RecoveryWindow, "the result of recovery_window")
     if np.isnan(result.dual_slope).any():
         msg = f"There are no margins to draw. {result.reason}"
         raise ValueError(msg)
@@ -51,12 +52,7 @@ def window(result: RecoveryWindow, *, ax: Axes | None = None) -> Axes:
     if not result.empty:
         span = max(result.lower, lams[0]), min(result.upper, lams[-1])
         ax.axvspan(*span, color=GREEN, alpha=0.15, linewidth=0, label="signs recovered")
-    ends = ((result.lower, result.lower_column, 0.98), (result.upper, result.upper_column, 0.91))
-    for end, column, height in ends:
-        if column is not None and end > 0:
-            ax.axvline(end, color=GREY, linewidth=0.8)
-            text = " " + plain(describe(result.feature_names, column))
-            ax.text(end, height, text, transform=ax.get_xaxis_transform(), va="top", size="small")
+    _blame(ax, result)
     ax.set(xscale="log", xlim=(lams[0], lams[-1]), ylim=(-1.1, 1.5), xlabel="λ", ylabel="margin")
     ax.set_title(
         "No λ recovers the signs"
@@ -65,6 +61,23 @@ def window(result: RecoveryWindow, *, ax: Axes | None = None) -> Axes:
     )
     legend_below(ax)
     return ax
+
+
+def _blame(ax: Axes, result: RecoveryWindow) -> None:
+    """Name the columns that the window's ``reason`` names."""
+    if result.upper == 0 and result.upper_column is not None:
+        column = plain(describe(result.feature_names, result.upper_column))
+        outcome = "is tied" if result.upper_column in result.tied else "fails"
+        step = 6 if result.upper_column in result.support else 5
+        text = f"{column} {outcome} in Step {step} at every λ"
+        ax.text(0.5, 0.98, text, transform=ax.transAxes, ha="center", va="top", size="small")
+        return
+    ends = ((result.lower, result.lower_column, 0.98), (result.upper, result.upper_column, 0.91))
+    for end, index, height in ends:
+        if index is not None and 0 < end < np.inf:
+            ax.axvline(end, color=GREY, linewidth=0.8)
+            text = " " + plain(describe(result.feature_names, index))
+            ax.text(end, height, text, transform=ax.get_xaxis_transform(), va="top", size="small")
 
 
 def _penalties(result: RecoveryWindow) -> Floats:
@@ -89,7 +102,7 @@ def conditions(diagnosis: Diagnosis, *, ax: Axes | None = None) -> Axes:
     -------
     Axes
     """
-    require(diagnosis, "worst_case", "the result of conditions.diagnose")
+    require(diagnosis, Diagnosis, "the result of conditions.diagnose")
     if not diagnosis.eigenvalue.holds:
         msg = f"There are no values to draw. {diagnosis.eigenvalue.reason}"
         raise ValueError(msg)
@@ -129,7 +142,7 @@ def chain(result: Chain, *, ax: Axes | None = None) -> Axes:
     -------
     Axes
     """
-    require(result, "beta", "the result of bounds.lecture_chain")
+    require(result, Chain, "the result of bounds.lecture_chain")
     ax, ticks, texts, top = axes_or_new(ax), [], [], 0
     for links, goal, color, marker, text in (
         (result.dual, 1.0, VERMILION, "o", "Step 5: dual"),

@@ -1,7 +1,6 @@
-"""Figures for a witness: the dual vector against ±1, and the coefficients against the truth."""
+"""Figures of one solution: its dual vector against ±1, and its coefficients against the truth."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import matplotlib as mpl
 import matplotlib.pyplot as plt
@@ -9,15 +8,15 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from .._support.inputs import read_per_column
+from .._support.arrays import Floats, Mask
+from .._support.inputs import read_coefficients
 from .._theory.witness import Witness
-from ._columns import column_axis, legend_below, marker_size, name_points, require
-from ._style import _STYLE, BLACK, BLUE, GREY, VERMILION, axes_or_new
+from ._accept import Fitted, FittedEstimator, read_solution, require
+from ._columns import column_axis, legend_below, marker_size, name_points
+from ._style import _STYLE, BLACK, BLUE, GREEN, GREY, VERMILION, axes_or_new
 
-if TYPE_CHECKING:
-    from .._fits.fit import Fit
-
-_WITNESS_OR_FIT = "a witness or a fit"
+# The share of the data's height that is left free above and below, for the names of points.
+_HEADROOM = 0.12
 
 
 def witness(result: Witness, *, axes: Sequence[Axes] | None = None) -> tuple[Axes, Axes]:
@@ -40,7 +39,7 @@ def witness(result: Witness, *, axes: Sequence[Axes] | None = None) -> tuple[Axe
     >>> left.get_title()
     'Step 5 holds: margin 0.333'
     """
-    require(result, "steps", "the result of witness")
+    require(result, Witness, "the result of witness")
     if axes is None:
         with mpl.rc_context(_STYLE):
             axes = plt.subplots(1, 2, figsize=(10.0, 4.0))[1]
@@ -50,12 +49,15 @@ def witness(result: Witness, *, axes: Sequence[Axes] | None = None) -> tuple[Axe
     return dual(result, ax=axes[0]), coefficients(result, ax=axes[1])
 
 
-def dual(result: "Witness | Fit", *, ax: Axes | None = None) -> Axes:
+def dual(result: Fitted | FittedEstimator, *, ax: Axes | None = None) -> Axes:
     """Draw the dual vector against the band from −1 to 1.
+
+    The band is open below for a column that is held positive, whose dual may be as low as it
+    likes. Unpenalised and excluded columns have no such condition, and are marked at 0.
 
     Parameters
     ----------
-    result : Witness or Fit
+    result : Witness, Fit, ConstrainedFit, BasisPursuit, NewtonFit or a fitted estimator
         For a witness, the columns that fail Step 5 are marked and named.
     ax : Axes, optional
 
@@ -63,40 +65,52 @@ def dual(result: "Witness | Fit", *, ax: Axes | None = None) -> Axes:
     -------
     Axes
     """
-    require(result, "dual", _WITNESS_OR_FIT)
-    ax, values, names = axes_or_new(ax), result.dual, result.feature_names
-    failing = result.infeasible if isinstance(result, Witness) else np.zeros(0, dtype=np.intp)
-    others = np.setdiff1d(np.arange(len(values)), np.union1d(result.support, failing))
-    ax.axhspan(-1, 1, color=GREY, alpha=0.1, linewidth=0)
-    for edge in (-1, 1):
-        ax.axhline(edge, color=BLACK, linewidth=0.8, linestyle="--")
-    for columns, marker, color, size, text in (
-        (others, "o", GREY, marker_size(len(values)), "off the support"),
-        (result.support, "D", BLUE, 5.5, "on the support"),
+    solution = read_solution(result)
+    if solution.dual is None:
+        msg = (
+            f"This {type(result).__name__} holds no dual vector. Draw it with plot.coefficients, "
+            "or pass plot.dual the result of lasso at a positive lam."
+        )
+        raise ValueError(msg)
+    p, penalty = len(solution.coef), solution.penalty
+    penalised, excluded = penalty.penalised[:p], penalty.excluded[:p]
+    values = np.where(penalised, solution.dual, 0.0)
+    on, failing = solution.coef != 0, np.zeros(p, dtype=bool)
+    if isinstance(result, Witness):
+        on = result.truth != 0
+        failing[result.infeasible] = True
+    ax, small = axes_or_new(ax), marker_size(p)
+    for shown, marker, color, size, text in (
+        (penalised & ~on & ~failing, "o", GREY, small, "off the support"),
+        (penalised & on, "D", BLUE, 5.5, "on the support"),
+        (~penalised & ~excluded, "s", GREEN, 5.5, "unpenalised"),
+        (excluded, "x", BLACK, small, "excluded"),
         (failing, "X", VERMILION, 7.0, "not strictly feasible"),
     ):
-        if len(columns):
+        if shown.any():
+            columns = np.flatnonzero(shown)
             ax.plot(columns, values[columns], marker, color=color, markersize=size, label=text)
-    name_points(ax, names, failing, values)
-    column_axis(ax, names, len(values))
+    name_points(ax, solution.names, np.flatnonzero(failing), values)
+    column_axis(ax, solution.names, p)
+    positive = np.zeros(p, dtype=bool) if penalty.positive is None else penalty.positive[:p]
+    _feasible_band(ax, values, positive)
     ax.set_ylabel("dual coordinate")
-    ax.margins(y=0.12)
     if isinstance(result, Witness):
         ax.set_title(f"{_outcome(result, 5)}: margin {result.margin:.3g}")
     else:
-        ax.set_title(f"Dual vector at λ = {result.lam:.3g}")
+        ax.set_title(f"Dual vector{_at(solution.lam)}")
     legend_below(ax)
     return ax
 
 
 def coefficients(
-    result: "Witness | Fit", *, truth: ArrayLike | None = None, ax: Axes | None = None
+    result: Fitted | FittedEstimator, *, truth: ArrayLike | None = None, ax: Axes | None = None
 ) -> Axes:
     """Draw the coefficients as stems, against the true ones where they are known.
 
     Parameters
     ----------
-    result : Witness or Fit
+    result : any result with a ``coef``, or a fitted estimator
     truth : array_like, shape (p,), optional
         A witness brings its own.
     ax : Axes, optional
@@ -105,11 +119,11 @@ def coefficients(
     -------
     Axes
     """
-    require(result, "dual", _WITNESS_OR_FIT)
-    coef, names = result.coef, result.feature_names
+    solution = read_solution(result)
+    coef, names = solution.coef, solution.names
     if truth is None and isinstance(result, Witness):
         truth = result.truth
-    true_coef = None if truth is None else read_per_column(truth, "truth", len(coef), names)
+    true_coef = None if truth is None else read_coefficients(truth, "truth", len(coef), names)
     ax, shown = axes_or_new(ax), np.flatnonzero(coef)
     ax.axhline(0, color=GREY, linewidth=0.8)
     ax.vlines(shown, 0, coef[shown], color=BLUE, linewidth=1.2)
@@ -118,7 +132,9 @@ def coefficients(
     if true_coef is not None:
         support = np.flatnonzero(true_coef)
         ax.plot(support, true_coef[support], "o", color=BLACK, mfc="none", ms=9, label="truth")
-        wrong = np.flatnonzero(np.sign(coef) != np.sign(true_coef))
+        # The lasso does not select among the unpenalised columns, so their signs are not judged.
+        judged = (solution.penalty.signed | solution.penalty.excluded)[: len(coef)]
+        wrong = np.flatnonzero(judged & (np.sign(coef) != np.sign(true_coef)))
         if isinstance(result, Witness) and result.steps[5].column is not None:
             wrong = np.union1d(wrong, [result.steps[5].column])
         if len(wrong):
@@ -126,13 +142,34 @@ def coefficients(
             name_points(ax, names, wrong, coef)
     column_axis(ax, names, len(coef))
     ax.set_ylabel("coefficient")
-    ax.margins(y=0.12)
+    ax.margins(y=_HEADROOM)
     if isinstance(result, Witness):
         ax.set_title(f"{_outcome(result, 6)}: λ = {result.lam:.3g}")
     else:
-        ax.set_title(f"{len(shown)} of {len(coef)} columns selected at λ = {result.lam:.3g}")
+        ax.set_title(f"{len(shown)} of {len(coef)} columns selected{_at(solution.lam)}")
     legend_below(ax)
     return ax
+
+
+def _feasible_band(ax: Axes, values: Floats, positive: Mask) -> None:
+    """Shade where each column's dual may lie, and fit the vertical axis to that and the values."""
+    finite = values[np.isfinite(values)]
+    low, high = finite.min(initial=-1.0), finite.max(initial=1.0)
+    room = _HEADROOM * (high - low)
+    ax.set_ylim(low - room, high + room)
+    # One rectangle for each run of columns of the same kind.
+    starts = np.flatnonzero(np.diff(positive, prepend=~positive[0]))
+    left, right = ax.get_xlim()
+    edges, open_below = np.array([left, *(starts[1:] - 0.5), right]), positive[starts]
+    floors = np.where(open_below, low - room, -1.0)
+    ax.stairs(floors, edges, baseline=1, fill=True, color=GREY, alpha=0.1, linewidth=0)
+    ax.axhline(1, color=BLACK, linewidth=0.8, linestyle="--", zorder=1)
+    ends = edges[:-1][~open_below], edges[1:][~open_below]
+    ax.hlines(np.full(len(ends[0]), -1), *ends, BLACK, "dashed", linewidth=0.8, zorder=1)
+
+
+def _at(lam: float | None) -> str:
+    return "" if lam is None else f" at λ = {lam:.3g}"
 
 
 def _outcome(result: Witness, number: int) -> str:

@@ -1,0 +1,69 @@
+"""What a plot accepts. Each checks its argument here, before any figure is opened."""
+
+from dataclasses import dataclass
+from types import UnionType
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+
+from .._model.options import Options
+from .._model.penalty import L1
+from .._support.arrays import Floats, Names
+
+_SOLUTION = "a result with one vector of coefficients, such as a fit, or an estimator after its fit"
+
+
+@runtime_checkable
+class Fitted(Protocol):
+    """Any result with coefficients."""
+
+    @property
+    def coef(self) -> Floats: ...
+
+
+@runtime_checkable
+class FittedEstimator(Protocol):
+    """Any fitted linear model in scikit-learn's style."""
+
+    @property
+    def coef_(self) -> Floats: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """What a plot needs to know of a result or an estimator. None stands for what it lacks."""
+
+    coef: Floats
+    names: Names
+    dual: Floats | None
+    lam: float | None
+    penalty: L1
+
+
+def require(result: object, kind: type | UnionType, expected: str) -> None:
+    """Refuse a result of the wrong kind."""
+    if not isinstance(result, kind):
+        msg = f"This plot needs {expected}, got {type(result).__name__}."
+        raise TypeError(msg)
+
+
+def read_solution(result: Fitted | FittedEstimator) -> Solution:
+    """Read a result and an estimator alike."""
+    require(result, Fitted | FittedEstimator, _SOLUTION)
+
+    def first(*names: str) -> Any:
+        return next((getattr(result, name) for name in names if hasattr(result, name)), None)
+
+    coef = np.asarray(first("coef", "coef_"))
+    if coef.ndim != 1:
+        msg = f"This plot needs {_SOLUTION}, but these coefficients have shape {coef.shape}."
+        raise ValueError(msg)
+    names = first("feature_names", "feature_names_in_")
+    scale = getattr(first("certificate", "certificate_"), "scale", None)
+    return Solution(
+        coef,
+        None if names is None else tuple(names),
+        first("dual", "dual_"),
+        first("lam", "alpha_", "alpha"),
+        L1(len(coef), first("options", "options_") or Options(), scale),
+    )
