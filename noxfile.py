@@ -1,6 +1,7 @@
-"""Contributor tasks: ``nox -s tests``, ``lint``, ``docs``, ``browser`` and ``bench``."""
+"""Contributor tasks, such as ``nox -s tests``. ``nox --list`` describes them all."""
 
 import shutil
+from itertools import chain
 
 import nox
 
@@ -12,15 +13,32 @@ PROJECT = nox.project.load_toml("pyproject.toml")
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
 
 
-def install(session: nox.Session, group: str) -> None:
+def install(session: nox.Session, group: str, *pins: str) -> None:
     """Install the package and one dependency group."""
-    session.install("-e", ".", *nox.project.dependency_groups(PROJECT, group))
+    session.install("-e", ".", *nox.project.dependency_groups(PROJECT, group), *pins)
+
+
+def oldest(requirement: str) -> str:
+    """Turn ``name>=version`` into ``name==version``."""
+    if ">=" not in requirement:
+        msg = f"Give {requirement!r} a minimum version with >= in pyproject.toml."
+        raise ValueError(msg)
+    return requirement.replace(">=", "==")
 
 
 @nox.session
 def tests(session: nox.Session) -> None:
     """Run the tests and the docstring examples."""
     install(session, "test")
+    session.run("pytest", "-n", "auto", *session.posargs, env=ONE_THREAD)
+
+
+@nox.session
+def minimum(session: nox.Session) -> None:
+    """Run the tests with the oldest version of each dependency that pyproject.toml allows."""
+    project = PROJECT["project"]
+    declared = chain(project["dependencies"], *project["optional-dependencies"].values())
+    install(session, "test", *map(oldest, declared))
     session.run("pytest", "-n", "auto", *session.posargs, env=ONE_THREAD)
 
 
