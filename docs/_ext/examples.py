@@ -66,7 +66,7 @@ def _describe_legend(legend):
 
 
 def _sentence(text):
-    return text and text + "." * (text[-1] not in ".?!")
+    return text if not text or text[-1] in ".?!" else f"{text}."
 
 
 def _spoken(text):

@@ -1,9 +1,11 @@
-"""Small repairs to what sphinx-proof and autodoc produce."""
+"""Small repairs to what sphinx-proof, autodoc and viewcode produce."""
 
 import re
+import sys
 from importlib import import_module
 
 from docutils import nodes
+from sphinx.pycode import ModuleAnalyzer
 
 from lasso_witness._support.results import Result
 
@@ -54,7 +56,23 @@ def find_top_level_name(app, env, node, content):
     return python.resolve_xref(env, node.get("refdoc"), app.builder, "obj", target, node, content)
 
 
+def find_defining_module(app, module_name, attribute):
+    """Point a class's source link at its file, since ``__module__`` holds its public name."""
+    name = attribute.partition(".")[0]
+    value = getattr(import_module(module_name), name, None)
+    if not isinstance(value, type):
+        return None
+    for candidate, module in list(sys.modules.items()):
+        if candidate.startswith("lasso_witness.") and vars(module).get(name) is value:
+            analyzer = ModuleAnalyzer.for_module(candidate)
+            analyzer.find_tags()
+            if attribute in analyzer.tags:
+                return candidate
+    return None
+
+
 def setup(app):
+    app.connect("viewcode-follow-imported", find_defining_module)
     app.connect("missing-reference", find_top_level_name)
     app.connect("doctree-read", mark_proofs)
     app.connect("doctree-read", trim_code)
