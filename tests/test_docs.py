@@ -1,5 +1,6 @@
-"""The code in the README and on every Markdown page runs, and prints what the page shows."""
+"""The code in the README, on every Markdown page and in every docstring prints what it shows."""
 
+import ast
 import doctest
 import re
 import runpy
@@ -7,11 +8,11 @@ import sys
 import textwrap
 from collections import Counter
 from pathlib import Path
-from types import ModuleType
 
 import matplotlib as mpl
 import matplotlib.pyplot as plt
 import pytest
+from samples import public_objects
 
 import lasso_witness as lw
 
@@ -22,6 +23,7 @@ PAGES = [
     ROOT / "README.md",
     *sorted(page for page in DOCS.rglob("*.md") if not any(map(page.is_relative_to, GENERATED))),
 ]
+SOURCES = sorted(Path(lw.__file__).parent.rglob("*.py"))
 BLOCK = re.compile(
     r"^(?P<fence>[ ]*`{3,})(?:\{code(?:-block)?\}[ ]*)?(?P<language>pycon|python|py)[ ]*\n"
     r"(?:[ ]*:[\w-]+:.*\n)*"  # a directive's options
@@ -73,15 +75,42 @@ def test_a_wrong_output_is_caught(layout):
     assert "Expected:\n    3" in run_page(setup + layout.format(3), "page")
 
 
-def public_objects():
-    """Map each public name, as the reference spells it, to its object."""
-    found = {}
-    for name in [*lw.__all__, "estimators"]:
-        value = getattr(lw, name)
-        found[f"lasso_witness.{name}"] = value
-        if isinstance(value, ModuleType):
-            found |= {f"{value.__name__}.{each}": getattr(value, each) for each in value.__all__}
-    return found
+def docstring_examples(node, name, file):
+    """Find examples in the source, as doctest's finder misses classes that ``public`` renamed."""
+    text = ast.get_docstring(node, clean=False) or ""
+    if ">>>" in text:
+        line = node.body[0].lineno - 1
+        yield doctest.DocTestParser().get_doctest(text, {"__name__": "__main__"}, name, file, line)
+    for child in node.body:
+        if isinstance(child, ast.ClassDef | ast.FunctionDef):
+            yield from docstring_examples(child, f"{name}.{child.name}", file)
+
+
+EXAMPLES = [
+    example
+    for file in SOURCES
+    for example in docstring_examples(ast.parse(file.read_bytes()), file.stem, str(file))
+]
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.name)
+def test_a_docstrings_example_runs_by_itself(example, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    runner, report = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS, verbose=False), []
+    runner.run(example, out=report.append)
+    if report:
+        pytest.fail("".join(report), pytrace=False)
+
+
+def test_every_prompt_in_the_source_is_run_once():
+    prompts = [
+        (str(file), number)
+        for file in SOURCES
+        for number, line in enumerate(file.read_text(encoding="utf-8").splitlines())
+        if line.lstrip().startswith(">>> ")
+    ]
+    run = [(doc.filename, doc.lineno + each.lineno) for doc in EXAMPLES for each in doc.examples]
+    assert sorted(run) == sorted(prompts)
 
 
 def names_in_the_reference():

@@ -1,5 +1,6 @@
 """The package as a whole: its layers, what it loads, and installing and running it."""
 
+import ast
 import os
 import shutil
 import subprocess
@@ -35,6 +36,24 @@ def test_every_public_name_resolves():
     assert all(getattr(lw, name) is not None for name in dir(lw))
     with pytest.raises(AttributeError, match="lassso"):
         lw.lassso  # noqa: B018
+
+
+def run_time_strings(file):
+    nodes = list(ast.walk(ast.parse(file.read_bytes())))
+    docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+    constants = [node for node in nodes if isinstance(node, ast.Constant)]
+    return [node for node in constants if isinstance(node.value, str) and node not in docstrings]
+
+
+def test_text_made_at_run_time_is_ascii_so_that_any_console_can_print_it():
+    offenders = [
+        f"{file.relative_to(PACKAGE)}:{string.lineno}: {string.value}"
+        for file in PACKAGE.rglob("*.py")
+        if not file.is_relative_to(PACKAGE / "plot")
+        for string in run_time_strings(file)
+        if not string.value.isascii()
+    ]
+    assert not offenders, "\n".join(offenders)
 
 
 def test_threads_get_the_answers_that_one_thread_gets():
@@ -84,3 +103,4 @@ def test_the_main_job_runs_outside_the_checkout(source, tmp_path):
     assert all(word in output for word in ("Step 1", "Step 6", "proved", "bmi"))
     assert (tmp_path / "figure.png").read_bytes().startswith(b"\x89PNG")
     assert (site / "lasso_witness" / "py.typed").exists()
+    assert (site / "lasso_witness" / "__init__.pyi").exists()

@@ -5,6 +5,9 @@ method for a problem to use with the rest of the package.
 """
 
 from ._experiments.covariances import AR1, Equicorrelated
+
+# Users never call this class, but a pickled Gaussian names it.
+from ._experiments.covariances import FullCovariance as FullCovariance
 from ._experiments.designs import Design, Gaussian, Rademacher, Resampled, Sample
 
 __all__ = ["AR1", "Design", "Equicorrelated", "Gaussian", "Rademacher", "Resampled", "Sample"]

@@ -122,6 +122,7 @@ class AR1:
         return _ChainSplit(self, p, support, signs)
 
 
+@public("lasso_witness.designs")
 class FullCovariance:
     """A user's matrix, kept as each column's deviation and a square root of the correlations."""
 

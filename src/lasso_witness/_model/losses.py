@@ -11,6 +11,7 @@ from .._support.results import public
 from .._support.scalars import read_positive
 
 
+@public("lasso_witness.losses")
 @runtime_checkable
 class Loss(Protocol):
     r"""A smooth convex loss :math:`\ell(w) = \frac1n \sum_i f_i(\eta)`, with :math:`\eta = Xw`.
