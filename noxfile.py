@@ -11,6 +11,11 @@ nox.options.sessions = ["tests", "lint", "docs"]
 PROJECT = nox.project.load_toml("pyproject.toml")
 # Tests and examples solve many small problems, where BLAS threads only get in the way.
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
+# Newer versions of these warn about what the oldest dependencies do, and warnings fail the tests.
+CONTEMPORARIES = [
+    "pyparsing<3.3",  # matplotlib 3.9 uses its camel-case names
+    "pytest<9.1",  # scikit-learn 1.6 hands parametrize a generator
+]
 
 
 def install(session: nox.Session, group: str, *pins: str) -> None:
@@ -38,7 +43,7 @@ def minimum(session: nox.Session) -> None:
     """Run the tests with the oldest version of each dependency that pyproject.toml allows."""
     project = PROJECT["project"]
     declared = chain(project["dependencies"], *project["optional-dependencies"].values())
-    install(session, "test", *map(oldest, declared))
+    install(session, "test", *map(oldest, declared), *CONTEMPORARIES)
     session.run("pytest", "-n", "auto", *session.posargs, env=ONE_THREAD)
 
 
