@@ -23,7 +23,7 @@ COVARIANCE_READERS = {
     "coherence": lambda S: conditions.coherence(S, covariance=True),
     "incoherence": lambda S: conditions.mutual_incoherence(S, np.array([0]), covariance=True),
     "irrepresentable": lambda S: conditions.irrepresentable(S, first_column(S), covariance=True),
-    "min_eigenvalue": lambda S: conditions.min_eigenvalue(S, [0, 1], covariance=True),
+    "min_eigenvalue": lambda S: conditions.min_eigenvalue(S, np.array([0, 1]), covariance=True),
     "diagnose": lambda S: conditions.diagnose(S, first_column(S), covariance=True).signed[1:],
     "thresholds": lambda S: bounds.gaussian_thresholds(S, np.array([0])).n_upper,
     "design": lambda S: designs.Gaussian(S.shape[0], S).draw(3, 1, rng=0).X,
