@@ -66,22 +66,19 @@ def test_agrees_with_a_certified_solve_of_every_trial(case):
     assert result.probability + sum(result.failures) == pytest.approx(1)
 
 
-@pytest.mark.parametrize("noise", [0, 0.3])
-def test_each_discrete_trial_gets_the_certificates_verdict(noise):
-    rng, seen = np.random.default_rng(0), set()
+def test_each_noisy_discrete_trial_gets_the_certificates_verdict():
+    rng, seen, noise = np.random.default_rng(0), set(), 0.3
     for _ in range(300):
         n, k = rng.integers(3, 12), rng.integers(1, 4)
         X, errors = rng.choice([rng.choice([-1.0, 0.0]), 1.0], (n, 8)), rng.standard_normal(n)
         truth = np.append(rng.choice([-1.0, 1.0, 2.0], k), np.zeros(8 - k))
         solved = discrete_trials._fit_support(X.T[None, :k], np.sign(truth[:k]), errors[None], n)
-        windows = find_windows(solved.draws(solved.probes @ X[:, k:], 1.0), truth[:k], noise)
+        windows = find_windows(solved.draws(solved.vectors @ X[:, k:], 1.0), truth[:k], noise)
         [outcome] = windows.outcomes(0.125)
         seen.add(outcome)
         fit = lw.lasso(X, X @ truth + noise * errors, 0.125)
         recovered = fit.certificate.unique and np.array_equal(fit.signs, np.sign(truth))
-        # Only without noise can a tied solution be the only one.
-        if noise or outcome != Outcome.TIE:
-            assert recovered == (outcome == Outcome.RECOVERED)
+        assert recovered == (outcome == Outcome.RECOVERED)
     assert seen == set(Outcome)
 
 
@@ -169,7 +166,10 @@ def exact_outcome(rows, signal, lam):
     if any(z * (w - lam * pull) <= 0 for z, w, pull in zip(signs, signal, b, strict=True)):
         return "lost_sign"
     dual = abs(gram[2][0] * b[0] + gram[2][1] * b[1])
-    return "false_inclusion" if dual > 1 else "tie" if dual == 1 else "recovered"
+    if dual > 1:
+        return "false_inclusion"
+    # One tied column gives a second solution exactly when it lies in the span of the others.
+    return "tie" if dual == 1 and np.linalg.matrix_rank(rows) == 2 else "recovered"
 
 
 SIGN_ROWS = [(1, *rest) for rest in itertools.product([1, -1], repeat=2)]
@@ -181,11 +181,13 @@ COUNT_ROWS = [(1, 0, 1), (0, 3, 0), (1, 1, 2), (2, 1, 1)]
 def test_ties_match_exact_enumeration_in_any_units(rows, unit):
     # At lam = 2/5 a Rademacher coefficient vanishes exactly in many draws.
     n, signal, lam, trials = 5, [1, -2], Fraction(2, 5), 5000
-    exact = [exact_outcome(each, signal, lam) for each in itertools.product(rows, repeat=n)]
     if rows is SIGN_ROWS:
-        design, signal, lam = Rademacher(3), unit * np.array(signal), unit * lam
+        design, signal, lam = Rademacher(3), unit * np.array(signal), float(unit * lam)
+        truth = list(map(Fraction, signal.tolist())), Fraction(lam)
     else:
+        truth = signal, lam
         design, lam = Resampled(unit * np.array(rows)), unit**2 * lam
+    exact = [exact_outcome(each, *truth) for each in itertools.product(rows, repeat=n)]
     result = lw.recovery_probability(design, signal, n=n, lam=lam, trials=trials, rng=0)
     for name, share in {"recovered": result.probability, **result.failures._asdict()}.items():
         expected = exact.count(name) / len(exact)

@@ -17,6 +17,7 @@ ZHAO_YU = pd.DataFrame([[1, 0, 2 / 3], [0, 1, 2 / 3], [2 / 3, 2 / 3, 1]], column
 def test_the_plan_reaches_the_target_and_a_tenth_fewer_rows_do_not(target):
     design, signal = Gaussian(100), [1, -1, 0.6, 1]
     plan = lw.sample_size(design, signal, noise=1, target=target, rng=0)
+    assert plan
     assert plan.status == "reached"
     assert (plan.check.n, plan.check.lam) == (plan.n, plan.lam)
     assert plan.check.interval[0] >= target
@@ -55,7 +56,7 @@ def test_tuning_on_few_trials_does_not_flatter_the_plan():
 
 
 def test_the_lectures_question():
-    assert 72 <= lw.sample_size(Rademacher(1000), [1] * 5, trials=800, rng=0).n <= 88
+    assert 72 <= lw.sample_size(Rademacher(1000), [1] * 5, noise=0, trials=800, rng=0).n <= 88
 
 
 @pytest.mark.parametrize("noise", [0, 0.5])
@@ -75,9 +76,10 @@ def test_a_broken_irrepresentable_condition_is_named():
     design = Gaussian(3, ZHAO_YU)
     plan = lw.sample_size(design, [2, 3], noise=1)
     assert (plan.n, plan.lam, plan.status, plan.column) == (None, None, "irrepresentable", 2)
+    assert not plan
     assert plan.irrepresentable == pytest.approx(4 / 3)
     assert "'proxy'" in plan.reason
-    assert "no n will reach a target above ½" in plan.reason
+    assert "no n will reach a target above 1/2" in plan.reason
     assert lw.sample_size(design, [-2, 3], noise=1, rng=0).status == "reached"
     low = lw.sample_size(design, [2, 3], noise=1, target=0.1, rng=0)
     assert (low.status, low.column) == ("reached", 2)
@@ -93,21 +95,23 @@ def test_the_bound_of_one_half_holds_for_gaussians_at_every_n():
 
 def test_a_pilot_that_breaks_the_condition_is_still_searched():
     X = Gaussian(3, ZHAO_YU).draw(60, 1, rng=0).X
-    plan = lw.sample_size(Resampled(pd.DataFrame(X, columns=NAMES)), [2, 3], trials=200, rng=0)
+    plan = lw.sample_size(
+        Resampled(pd.DataFrame(X, columns=NAMES)), [2, 3], noise=0, trials=200, rng=0
+    )
     assert (plan.n, plan.status) == (None, "irrepresentable")
     assert "'proxy'" in plan.reason
     assert "only 60 rows" in repr(plan)
     # One outlier breaks the condition, and a small sample seldom meets it.
     outlier = np.column_stack([np.ones(100), 200 * (np.arange(100) == 0)])
-    plan = lw.sample_size(Resampled(outlier), [1], rng=0)
+    plan = lw.sample_size(Resampled(outlier), [1], noise=0, rng=0)
     assert (plan.n, plan.irrepresentable) == (1, pytest.approx(2))
-    assert "at most ½ as n grows" in plan.reason
+    assert "at most 1/2 as n grows" in plan.reason
 
 
 def test_a_support_past_the_pilots_rank_is_named():
     X = np.random.default_rng(0).standard_normal((3, 6))
     for design in Resampled(X), Gaussian(6, X.T @ X):
-        plan = lw.sample_size(design, [1] * 4, support=[5, 0, 1, 2])
+        plan = lw.sample_size(design, [1] * 4, noise=0, support=[5, 0, 1, 2])
         assert (plan.n, plan.status, plan.column) == (None, "dependent", 2)
 
 
@@ -115,6 +119,7 @@ def test_a_support_past_the_pilots_rank_is_named():
 def test_running_into_max_n_is_not_called_impossible(max_n):
     plan = lw.sample_size(Gaussian(100), [1, 1, 1], noise=1, max_n=max_n, rng=0)
     assert (plan.n, plan.lam, plan.status, plan.column) == (None, None, "max_n", None)
+    assert not plan
     assert f"max_n = {max_n}" in plan.reason
     assert "irrepresentable" not in plan.reason
 
@@ -122,9 +127,9 @@ def test_running_into_max_n_is_not_called_impossible(max_n):
 @pytest.mark.parametrize("target", [0, 1, -0.1, 90])
 def test_the_target_must_be_a_probability(target):
     with pytest.raises(ValueError, match="strictly between 0 and 1"):
-        lw.sample_size(Gaussian(5), [1], target=target)
+        lw.sample_size(Gaussian(5), [1], noise=1, target=target)
 
 
 def test_too_few_trials_for_the_target_are_refused():
     with pytest.raises(ValueError, match="at least 368"):
-        lw.sample_size(Gaussian(5), [1], target=0.99, trials=100)
+        lw.sample_size(Gaussian(5), [1], noise=1, target=0.99, trials=100)

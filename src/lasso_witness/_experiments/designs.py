@@ -17,7 +17,8 @@ from .settings import read_signal, read_size
 from .trials import Sampler
 
 Seed: TypeAlias = int | np.random.SeedSequence | np.random.Generator | None
-MAX_ENTRIES = 10**9
+# The most entries that `Design.draw` builds: 8 GB.
+MAX_SAMPLE_ENTRIES = 10**9
 
 
 @public("lasso_witness.designs")
@@ -82,19 +83,20 @@ class Design(ABC):
         """
         n, noise = read_count(n, "n"), read_non_negative(noise, "noise")
         values, columns = read_signal(signal, support, self.p, self.feature_names)
-        self._require_room(n)
+        if n * self._entries_in_a_row() > MAX_SAMPLE_ENTRIES:
+            msg = (
+                f"X would have {n} rows and {self.p} columns, and may store {MAX_SAMPLE_ENTRIES} "
+                "entries. Use a smaller n or p; recovery_probability does not build X."
+            )
+            raise ValueError(msg)
         generator = np.random.default_rng(rng)
         X, truth = self._rows(n, generator), np.zeros(self.p)
         truth[columns] = values
         return Sample(X, X[:, columns] @ values + noise * generator.standard_normal(n), truth)
 
-    def _require_room(self, n: int) -> None:
-        if n * self.p > MAX_ENTRIES:
-            msg = (
-                f"X would have {n} × {self.p} entries, and the limit is {MAX_ENTRIES}. "
-                "Use a smaller n or p; recovery_probability does not build X."
-            )
-            raise ValueError(msg)
+    def _entries_in_a_row(self) -> float:
+        """Return how many numbers a drawn row stores, on average."""
+        return self.p
 
     def _label(self) -> str:
         """Name the law, without p."""
@@ -115,8 +117,8 @@ class Design(ABC):
 class Rademacher(Design):
     """Independent entries, each +1 or −1 with equal probability.
 
-    Columns can coincide, and dual coordinates can equal ±1 exactly. The experiments count such a
-    tie as a failure and report how many there were.
+    Columns can coincide, and dual coordinates can equal ±1 exactly. The experiments decide for each
+    such tie whether the solution is still unique, and report in how many trials it was not.
 
     Parameters
     ----------
@@ -199,8 +201,9 @@ class Gaussian(Design):
     def _label(self) -> str:
         if isinstance(self._law, FullCovariance):
             return "Gaussian, given covariance"
-        name = f", {type(self._law).__name__}({self._law.rho:g})"
-        return "Gaussian" + name * (self._law.rho != 0)
+        if self._law.rho == 0:
+            return "Gaussian"
+        return f"Gaussian, {type(self._law).__name__}({self._law.rho:g})"
 
     def _rows(self, n: int, rng: np.random.Generator) -> Floats:
         return self._law._rows(n, self.p, rng)
@@ -241,15 +244,16 @@ class Resampled(Design):
 
     def __init__(self, X: MatrixLike) -> None:
         pilot, self.feature_names = read_matrix(X)
-        self._pilot = pilot.copy(order="C") if isinstance(pilot, np.ndarray) else pilot.tocsr()
+        # Trials pick rows. The reader stores a sparse matrix by columns, so it gets the transpose.
+        transpose, _ = read_matrix(pilot.T, check_finite=False)
+        self._pilot = transpose.T.copy()
         self.p = int(pilot.shape[1])
 
     def __repr__(self) -> str:
-        return f"Resampled(<{self._pilot.shape[0]} × {self.p} pilot>)"
+        return f"Resampled(<{self._pilot.shape[0]} x {self.p} pilot>)"
 
-    def _require_room(self, n: int) -> None:
-        if isinstance(self._pilot, np.ndarray):
-            super()._require_room(n)
+    def _entries_in_a_row(self) -> float:
+        return float(self._pilot.size / self._pilot.shape[0])
 
     def _caveats(self, n: int) -> tuple[str, ...]:
         rows = self._pilot.shape[0]

@@ -12,10 +12,13 @@ from scipy.special import ndtr
 
 from .._support.arrays import Floats
 from .covariances import ExchangeableSplit, Split
-from .trials import EDGE, Draws, Outcome, Sampler
+from .trials import SCALARS_IN_A_TRIAL, Draws, Outcome, Sampler, Windows, find_windows
 
-# See `ExchangeableSampler._others`.
+# How many columns stand for all the others; `ExchangeableSampler._others` bounds the error.
 OUTERMOST = 512
+# A larger ratio of noise to lam makes recovery no less hopeless, and could overflow.
+_LARGEST_RATIO = 1e150
+_JUST_BELOW_ONE = 1 - 2.0**-53
 
 
 class GaussianSampler(Sampler):
@@ -28,12 +31,15 @@ class GaussianSampler(Sampler):
         """Count two numbers for each column."""
         return 2 * (len(self.signal) + self.split.others)
 
-    def draw(self, n: int, count: int, rng: np.random.Generator) -> Draws:
+    def windows(
+        self, n: int, noise: float, lam: float | None, count: int, rng: np.random.Generator
+    ) -> Windows:
         """Draw the support's part, then the other columns given it."""
         error, shrinkage, d_spread, c_spread = self._on_support(n, count, rng)
         first, second = self._others(count, rng)
         d, c = self.split.mean + d_spread[:, None] * first, c_spread[:, None] * second
-        return Draws(np.ones(count, dtype=bool), error, shrinkage, c, d)
+        draws = Draws(np.ones(count, dtype=bool), error, shrinkage, c, d)
+        return find_windows(draws, self.signal, noise)
 
     def _others(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
         return self.split.residuals(count, rng), self.split.residuals(count, rng)
@@ -80,7 +86,7 @@ class ExchangeableSampler(GaussianSampler):
 
     def width(self, n: int, lam: float | None) -> int:
         """Count the support, and the outermost columns if a window is needed."""
-        return 2 * (len(self.signal) + 8 + (OUTERMOST if lam is None else 0))
+        return 2 * len(self.signal) + SCALARS_IN_A_TRIAL + (2 * OUTERMOST if lam is None else 0)
 
     def averages(self, lam: float | None) -> bool:
         """At a fixed ``lam`` the other columns are integrated out."""
@@ -93,17 +99,17 @@ class ExchangeableSampler(GaussianSampler):
         if lam is None:
             return super().shares(n, noise, lam, count, rng)
         error, shrinkage, d_spread, c_spread = self._on_support(n, count, rng)
-        coef = self.signal + noise * error - lam * (1 + EDGE) * shrinkage
+        coef = self.signal + noise * error - lam * shrinkage
         keeps_signs = (coef * np.sign(self.signal) > 0).all(axis=1)
-        spread = np.hypot(d_spread, min(noise / lam, 1e150) * c_spread)
+        spread = np.hypot(d_spread, min(noise / lam, _LARGEST_RATIO) * c_spread)
         shared = math.sqrt(self.split.shared) * rng.standard_normal(count)
         mean, deviation = self.split.mean + spread * shared, spread * math.sqrt(self.split.own)
         escapes = ndtr((mean - 1) / deviation) + ndtr((-1 - mean) / deviation)
-        none_escapes = np.exp(self.split.others * np.log1p(-np.minimum(escapes, 1 - 2.0**-53)))
+        none_escapes = np.exp(self.split.others * np.log1p(-np.minimum(escapes, _JUST_BELOW_ONE)))
         shares = np.zeros((count, len(Outcome)))
-        shares[:, Outcome.RECOVERED] = keeps_signs * none_escapes
+        shares[:, Outcome.RECOVERED] = np.where(keeps_signs, none_escapes, 0.0)
         shares[:, Outcome.LOST_SIGN] = ~keeps_signs
-        shares[:, Outcome.FALSE_INCLUSION] = keeps_signs * (1 - none_escapes)
+        shares[:, Outcome.FALSE_INCLUSION] = np.where(keeps_signs, 1 - none_escapes, 0.0)
         return shares
 
     def _others(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:

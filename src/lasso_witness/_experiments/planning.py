@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from .._support.arrays import Floats, Names
 from .._support.results import Result, Table, describe, public
 from .._support.scalars import read_count, read_non_negative, read_number
+from .assumptions import NOT_RECORDED, Model, design_text, signal_text, support_text
 from .designs import Design, Gaussian, Seed, read_design
 from .intervals import TAIL, binomial_interval
 from .probability import Recovery, RecoveryProbability
@@ -23,13 +24,21 @@ _OCTAVES = 80
 _MULTIPLES = np.exp2(np.arange(-_OCTAVES * _STEPS, _OCTAVES * _STEPS) / _STEPS)
 # The check is larger than a search step, so that it seldom fails by chance.
 _CHECK_FACTOR = 4
-_MOST_DEFAULT_TRIALS = 10**6
+# By default there are enough trials to expect this many of the rarer outcome, within two limits.
+_RARER_OUTCOMES = 100
+_FEWEST_DEFAULT_TRIALS, _MOST_DEFAULT_TRIALS = 2000, 10**6
+# A first look at a size takes this fraction of the trials, but enough to mean something.
+_QUICK_DIVISOR, _FEWEST_QUICK_TRIALS = 16, 100
+# Bisection stops at this relative width, which is about the sampling error of n.
+_PRECISION = 0.01
 
 
 @public("lasso_witness")
 @dataclass(frozen=True, eq=False, repr=False)
 class SampleSize(Result):
     """A planned sample size, from floating-point Monte Carlo trials.
+
+    It is true if the target was reached, and false otherwise.
 
     Attributes
     ----------
@@ -56,6 +65,20 @@ class SampleSize(Result):
         The design's column names.
     notes : tuple of str
         What the experiment cannot show.
+    design : str
+        The name of the design.
+    p : int
+        The number of columns.
+    signal : tuple of float
+        The non-zero true coefficients.
+    support : tuple of int or str
+        Their columns, by name if the design has names.
+    noise : float
+        The standard deviation of the noise.
+    trials : int
+        The number of trials for each step of the search.
+    max_n : int
+        The largest size that the search was allowed.
     """
 
     n: int | None
@@ -68,11 +91,37 @@ class SampleSize(Result):
     column: int | None
     feature_names: Names
     notes: tuple[str, ...]
+    design: str | None = None
+    p: int | None = None
+    signal: tuple[float, ...] | None = None
+    support: tuple[int | str, ...] | None = None
+    noise: float | None = None
+    trials: int | None = None
+    max_n: int | None = None
+
+    def __bool__(self) -> bool:
+        return self.status == "reached"
 
     def _table(self) -> Table:
-        facts: list[tuple[str, object]] = [("target", self.target), ("n", self.n or "none")]
-        if self.n is not None and self.check is not None:
-            facts += [("lam", self.lam), ("probability", self.check._summary())]
+        design, noise = NOT_RECORDED, self.noise
+        if self.design and self.p and self.signal:
+            design = design_text(self.design, self.p, len(self.signal))
+        elif self.check is not None:  # an older pickle records these only in its check
+            design = design_text(self.check.design, self.check.p, self.check.k)
+            noise = self.check.noise
+        facts: list[tuple[str, object]] = [
+            ("design", design),
+            ("signal", signal_text(self.signal)),
+            ("support", support_text(self.support)),
+            ("noise", NOT_RECORDED if noise is None else noise),
+            ("target", self.target),
+            ("n", self.n or "none"),
+        ]
+        if self.check is not None:
+            if self:
+                facts += [("lam", self.lam), ("probability", self.check._summary())]
+            search = f"{self.trials} for each size, " if self.trials else ""
+            facts.append(("trials", f"{search}{self.check.trials} for the check"))
         return Table("Sample size for sign recovery", facts, notes=(self.reason, *self.notes))
 
 
@@ -89,7 +138,7 @@ class _Coverage:
         return self.sampler.width(self.n, None)
 
     def sums(self, count: int, rng: np.random.Generator) -> Floats:
-        lower, upper = self.sampler.windows(self.n, self.noise, count, rng).recovering()
+        lower, upper = self.sampler.windows(self.n, self.noise, None, count, rng).recovering()
         lower, upper = lower[lower < upper], upper[lower < upper]
         steps = np.zeros(len(_MULTIPLES) + 1)
         np.add.at(steps, np.searchsorted(_MULTIPLES, lower / self.unit, side="right"), 1)
@@ -99,7 +148,7 @@ class _Coverage:
 
 @dataclass(frozen=True)
 class _Search:
-    design: Design
+    model: Model
     sampler: Sampler
     noise: float
     target: float
@@ -107,10 +156,14 @@ class _Search:
     runner: Runner
 
     def tune(self, n: int, trials: int) -> tuple[float, tuple[float, float]]:
-        """Return the penalty that recovers the most trials, and its (flattered) interval."""
+        """Return the penalty that recovers the most trials, and an interval for its probability.
+
+        The interval is too hopeful, because the same trials chose the penalty.
+        """
         unit = float(np.abs(self.sampler.signal).min()) * self.sampler.population.variance
         [steps] = self.runner.run([_Coverage(self.sampler, n, self.noise, unit)], trials, f"{n=}")
         counts = steps.cumsum()[:-1]
+        # If no penalty recovers any trial, take the one that halves the weakest coefficient.
         best = _MULTIPLES[counts == counts.max()] if counts.any() else np.array([0.5])
         # The middle of a plateau, not its edge, leaves room on both sides.
         middle = best[np.argmin(np.abs(best - (best[0] + best[-1]) / 2))]
@@ -119,7 +172,7 @@ class _Search:
     @property
     def quick(self) -> int:
         """The number of trials in a first look."""
-        return max(self.trials // 16, 100)
+        return max(self.trials // _QUICK_DIVISOR, _FEWEST_QUICK_TRIALS)
 
     def is_clear(self, interval: tuple[float, float]) -> bool:
         """Say whether the target lies outside even an interval twice as wide."""
@@ -128,9 +181,12 @@ class _Search:
 
     def suffices(self, n: int) -> bool:
         """Judge one size, by a quick look where that is clear."""
-        if self.quick < self.trials and self.is_clear(interval := self.tune(n, self.quick)[1]):
-            return interval[0] > self.target
-        return self.tune(n, self.trials)[1][0] >= self.target
+        if self.quick < self.trials:
+            _, interval = self.tune(n, self.quick)
+            if self.is_clear(interval):
+                return interval[0] > self.target
+        _, interval = self.tune(n, self.trials)
+        return interval[0] >= self.target
 
     def smallest(self, max_n: int) -> int | None:
         """Double, then bisect to within 1%."""
@@ -140,7 +196,7 @@ class _Search:
             if high == max_n:
                 return None
             low, high = high, min(2 * high, max_n)
-        while high - low > max(1, high // 100):
+        while high - low > max(1, int(_PRECISION * high)):
             middle = (low + high) // 2
             low, high = (low, middle) if self.suffices(middle) else (middle, high)
         return high
@@ -149,11 +205,11 @@ class _Search:
         """Tune the penalty on one set of draws and measure it on another."""
         experiment = Recovery(self.sampler, n, self.noise, self.tune(n, trials)[0])
         [sums] = self.runner.run([experiment], _CHECK_FACTOR * trials, f"Checking {n=}")
-        return experiment.report(sums, _CHECK_FACTOR * trials, self.design)
+        return experiment.report(sums, _CHECK_FACTOR * trials, self.model)
 
     def run(self, max_n: int) -> RecoveryProbability:
         """Return the first check that passes, or the one at ``max_n``."""
-        n, growth = self.smallest(max_n) or max_n, 0.01
+        n, growth = self.smallest(max_n) or max_n, _PRECISION
         if n == max_n and self.quick < self.trials:
             # Trials cost most here, and a clear miss needs few of them.
             check = self.check(n, self.quick)
@@ -170,7 +226,7 @@ def sample_size(
     design: Design,
     signal: ArrayLike,
     *,
-    noise: float = 0.0,
+    noise: float,
     target: float = 0.9,
     support: Any = None,
     max_n: int = 100_000,
@@ -192,7 +248,7 @@ def sample_size(
 
     then for a Gaussian design no n and no fixed ``lam`` give a probability above ½, and the result
     says so without a search. For a resampled design that bound holds only as n grows, so sizes up
-    to ``max_n`` are still tried.
+    to ``max_n`` are still tried; without noise, a value of exactly 1 may even do no harm.
 
     Parameters
     ----------
@@ -200,8 +256,9 @@ def sample_size(
         The law of the rows of X.
     signal : array_like of shape (k,)
         The non-zero true coefficients, as in `recovery_probability`.
-    noise : float, default 0
-        The standard deviation of the Gaussian noise.
+    noise : float
+        The standard deviation of the Gaussian noise. It has no default, because the answer depends
+        on it so much; pass 0 for exact measurements.
     target : float, default 0.9
         The probability to reach, strictly between 0 and 1.
     support : sequence of int or str, optional
@@ -219,7 +276,8 @@ def sample_size(
     Returns
     -------
     SampleSize
-        ``n`` and ``lam``, which are None if the target was not reached, and the ``reason``.
+        ``n`` and ``lam``, which are None if the target was not reached, and the ``reason``. It is
+        true only if the target was reached.
 
     Examples
     --------
@@ -236,14 +294,31 @@ def sample_size(
     trials = _read_trials(trials, target)
     values, columns = read_signal(signal, support, design.p, design.feature_names)
     sampler, runner = design._sampler(values, columns), Runner(rng, n_jobs)
+    model = Model.of(design, values, columns)
     population, names = sampler.population, design.feature_names
     column = None if population.irrepresentable < 1 else population.column
 
     def result(status: str, reason: str, check: RecoveryProbability | None = None) -> SampleSize:
         n, lam = (check.n, check.lam) if check and status == "reached" else (None, None)
-        notes = design._caveats(n or max_n)
-        worst = population.irrepresentable
-        return SampleSize(n, lam, reason, status, target, check, worst, column, names, notes)
+        return SampleSize(
+            n=n,
+            lam=lam,
+            reason=reason,
+            status=status,
+            target=target,
+            check=check,
+            irrepresentable=population.irrepresentable,
+            column=column,
+            feature_names=names,
+            notes=design._caveats(n or max_n),
+            design=design._label(),
+            p=design.p,
+            signal=model.signal,
+            support=model.support,
+            noise=noise,
+            trials=trials,
+            max_n=max_n,
+        )
 
     broken = ""
     if column is not None:
@@ -258,16 +333,18 @@ def sample_size(
             f"({population.irrepresentable:.4g}, which must be below 1)"
         )
         if target > 0.5 and isinstance(design, Gaussian):
-            reason = f"{broken}, so no n will reach a target above ½ with a fixed lam."
+            reason = f"{broken}, so no n will reach a target above 1/2 with a fixed lam."
             return result("irrepresentable", reason)
-        broken += ", so the probability tends to at most ½ as n grows"
+        # Without noise, a column can sit on the boundary in every draw and yet do no harm.
+        if noise > 0 or population.irrepresentable > 1:
+            broken += ", so the probability tends to at most 1/2 as n grows"
     if max_n < len(values):
         return result("max_n", f"max_n = {max_n} is below the {len(values)} rows that k needs.")
 
-    check = _Search(design, sampler, noise, target, trials, runner).run(max_n)
+    check = _Search(model, sampler, noise, target, trials, runner).run(max_n)
     if check.interval[0] >= target:
-        reason = f"The target was reached on {check.trials} fresh trials."
-        return result("reached", reason + f" {broken}." * bool(broken), check)
+        reason = "The target was reached on fresh trials."
+        return result("reached", f"{reason} {broken}." if broken else reason, check)
     there = f"max_n = {max_n}, where the probability is {check._summary()}"
     if broken and target > 0.5:
         reason = f"{broken}, and no n that was tried reached the target, up to {there}."
@@ -278,7 +355,8 @@ def sample_size(
 
 def _read_trials(trials: int | None, target: float) -> int:
     if trials is None:
-        trials = min(max(2000, round(100 / min(target, 1 - target))), _MOST_DEFAULT_TRIALS)
+        wanted = min(_RARER_OUTCOMES / min(target, 1 - target), _MOST_DEFAULT_TRIALS)
+        trials = max(round(wanted), _FEWEST_DEFAULT_TRIALS)
     trials, needed = read_count(trials, "trials"), math.ceil(math.log(TAIL) / math.log(target))
     if trials < needed:
         msg = (

@@ -9,11 +9,12 @@ from numpy.typing import ArrayLike
 from .._support.arrays import Floats
 from .._support.results import Result, Table, public
 from .._support.scalars import read_count, read_non_negative
+from .assumptions import Model, design_text, signal_text, support_text
 from .designs import Design, Seed, read_design
 from .intervals import binomial_interval, bounded_interval, standard_error
 from .runner import Runner
-from .settings import Penalty, read_penalty, read_signal, read_size
-from .trials import Outcome, Sampler, indicators
+from .settings import LamSetting, read_lam_setting, read_signal, read_size
+from .trials import SCALARS_IN_A_TRIAL, Outcome, Sampler, indicators
 
 
 @public("lasso_witness")
@@ -45,9 +46,9 @@ class RecoveryProbability(Result):
         Shares that add up to ``1 - probability``. A trial is filed under the first that applies.
         ``rank``: the support's columns are dependent. ``lost_sign``: the lasso on the true
         columns alone drops or flips a coefficient. ``false_inclusion``: another column enters.
-        ``tie``: another column's dual coordinate is ±1.
+        ``tie``: the true signs solve the lasso, but so do others.
     ties : int
-        The number of trials that failed only by a tie.
+        The number of trials that failed only because the solution was not unique.
     trials, n, p, k : int
         The numbers of trials, rows, columns and non-zero coefficients.
     noise : float
@@ -58,6 +59,10 @@ class RecoveryProbability(Result):
         The name of the design.
     notes : tuple of str
         What the experiment cannot show.
+    signal : tuple of float
+        The non-zero true coefficients.
+    support : tuple of int or str
+        Their columns, by name if the design has names.
     """
 
     probability: float
@@ -73,6 +78,8 @@ class RecoveryProbability(Result):
     lam: float | None
     design: str
     notes: tuple[str, ...]
+    signal: tuple[float, ...] | None = None
+    support: tuple[int | str, ...] | None = None
 
     def _summary(self) -> str:
         lower, upper = self.interval
@@ -87,13 +94,17 @@ class RecoveryProbability(Result):
             for cause, share in self.failures._asdict().items()
             if share > 0
         ]
+        tied = f", of which {self.ties} tied with another solution" if self.ties else ""
         facts = [
-            ("design", f"{self.design}, n = {self.n}, p = {self.p}, k = {self.k}"),
+            ("design", design_text(self.design, self.p, self.k)),
+            ("signal", signal_text(self.signal)),
+            ("support", support_text(self.support)),
             ("noise", self.noise),
+            ("n", self.n),
             ("lam", "any" if self.lam is None else self.lam),
             ("probability", self._summary()),
             ("failures", ", ".join(causes) or "none"),
-            ("trials", f"{self.trials}" + f", of which {self.ties} tied" * (self.ties > 0)),
+            ("trials", f"{self.trials}{tied}"),
         ]
         return Table("Probability of sign recovery", facts, notes=self.notes)
 
@@ -114,7 +125,9 @@ class Recovery:
 
     def width(self) -> int:
         """Return about how many numbers one trial holds in memory."""
-        return 8 if self.sampler.hopeless(self.n) else self.sampler.width(self.n, self.lam)
+        if self.sampler.hopeless(self.n):
+            return SCALARS_IN_A_TRIAL
+        return self.sampler.width(self.n, self.lam)
 
     def sums(self, count: int, rng: np.random.Generator) -> Floats:
         """Run ``count`` trials and add up their outcomes."""
@@ -122,19 +135,17 @@ class Recovery:
             return add_up(indicators(np.full(count, Outcome.RANK)))
         return add_up(self.sampler.shares(self.n, self.noise, self.lam, count, rng))
 
-    def report(self, sums: Floats, trials: int, design: Design) -> RecoveryProbability:
+    def report(self, sums: Floats, trials: int, model: Model) -> RecoveryProbability:
         """Turn the sums of all trials into a result."""
         averaged = self.sampler.averages(self.lam)
-        k = len(self.sampler.signal)
-        return summarise(sums, trials, design, self.n, k, self.noise, self.lam, averaged=averaged)
+        return summarise(sums, trials, model, self.n, self.noise, self.lam, averaged=averaged)
 
 
 def summarise(
     sums: Floats,
     trials: int,
-    design: Design,
+    model: Model,
     n: int,
-    k: int,
     noise: float,
     lam: float | None,
     *,
@@ -150,12 +161,14 @@ def summarise(
         ties=round(sums[Outcome.TIE]),
         trials=trials,
         n=n,
-        p=design.p,
-        k=k,
+        p=model.design.p,
+        k=len(model.signal),
         noise=noise,
         lam=lam,
-        design=design._label(),
-        notes=design._caveats(n),
+        design=model.design._label(),
+        notes=model.design._caveats(n),
+        signal=model.signal,
+        support=model.support,
     )
 
 
@@ -165,7 +178,7 @@ def recovery_probability(
     *,
     n: int,
     noise: float = 0.0,
-    lam: Penalty = "any",
+    lam: LamSetting = "any",
     support: Any = None,
     trials: int = 2000,
     rng: Seed = None,
@@ -187,8 +200,8 @@ def recovery_probability(
     design : lasso_witness.designs.Design
         The law of the rows of X.
     signal : array_like of shape (k,)
-        The non-zero true coefficients. One number serves every column of ``support``. A pandas
-        Series is matched to the design's column names.
+        The non-zero true coefficients. One number serves every column of ``support``. The labels
+        of a pandas Series or a dict name the columns.
     n : int
         The number of rows.
     noise : float, default 0
@@ -213,10 +226,12 @@ def recovery_probability(
 
     Notes
     -----
-    A dual coordinate that is ±1 to within its rounding error is a tie. It counts as not unique,
-    whichever way it rounds. With noise, that is exact: the tied column lies in the span of the
-    support and can replace part of it. Without noise a tied solution may yet be the only one, so
-    the estimate can fall short by up to ``failures.tie``.
+    Discrete designs often land exactly on a boundary, and each such trial is decided on its own.
+    If other columns have dual coordinates of ±1, the trial succeeds unless those columns can
+    replace a part of the support. If a coefficient vanishes within rounding of ``lam``, its sign
+    is found in rational arithmetic, with ``lam`` read as the exact float that `lasso` would get.
+    A dual coordinate within its rounding error of ±1 counts as ±1, so a rounded copy of a pilot's
+    column counts as a copy.
 
     Examples
     --------
@@ -231,7 +246,7 @@ def recovery_probability(
     design, n, trials = read_design(design), read_size(n, "n"), read_count(trials, "trials")
     noise = read_non_negative(noise, "noise")
     values, columns = read_signal(signal, support, design.p, design.feature_names)
-    penalty = read_penalty(lam, n, design.p, len(values), noise)
+    penalty = read_lam_setting(lam, n, design.p, len(values), noise)
     experiment = Recovery(design._sampler(values, columns), n, noise, penalty)
     [sums] = Runner(rng, n_jobs).run([experiment], trials, "Trials")
-    return experiment.report(sums, trials, design)
+    return experiment.report(sums, trials, Model.of(design, values, columns))

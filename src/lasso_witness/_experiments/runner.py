@@ -17,8 +17,11 @@ from .._support.progress import progress
 from .._support.scalars import read_number
 from .designs import Seed
 
+# A batch of trials is computed at once and stays in the processor's cache.
 _NUMBERS_IN_A_BATCH = 2**17
+# A task is long enough to repay sending it to a worker.
 _BATCHES_IN_A_TASK = 16
+# Each worker gets this many tasks at a time, so that little time goes in waiting for the slowest.
 _TASKS_IN_A_ROUND = 16
 
 
@@ -52,7 +55,8 @@ class Runner:
     """Runs experiments; each call of `run` gets draws that are independent of all earlier ones."""
 
     def __init__(self, rng: Seed, n_jobs: int | None) -> None:
-        if n_jobs is not None and (read_number(n_jobs, "n_jobs") % 1 or n_jobs == 0):
+        workers = 1.0 if n_jobs is None else read_number(n_jobs, "n_jobs")
+        if workers == 0 or not workers.is_integer():
             msg = f"n_jobs must be a number of workers, or -1 for every core; got {n_jobs}."
             raise ValueError(msg)
         self._n_jobs = None if n_jobs is None else int(n_jobs)

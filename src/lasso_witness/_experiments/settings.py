@@ -11,8 +11,11 @@ from .._support.inputs import read_vector, series_labels
 from .._support.scalars import read_count, read_lam, read_number
 from .._support.supports import read_support
 
-Penalty: TypeAlias = float | Literal["any"] | Callable[..., float]
+LamSetting: TypeAlias = float | Literal["any"] | Callable[..., float]
+# Sizes are stored as 64-bit integers.
 MAX_SIZE = 10**18
+_BY_NAME_ONLY = inspect.Parameter.KEYWORD_ONLY, inspect.Parameter.VAR_KEYWORD
+_OPTIONAL = inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD
 
 
 def read_size(value: object, name: str) -> int:
@@ -34,7 +37,7 @@ def read_signal(signal: Any, support: Any, p: int, names: Names) -> tuple[Floats
     if isinstance(support, Set):
         msg = "support is a set, which has no order to match signal's; pass a list."
         raise TypeError(msg)
-    labels = None if names is None else series_labels(signal)
+    labels = series_labels(signal)
     columns = None if support is None else read_support(support, p, names)
     if is_scalar(signal):
         values = np.full(1 if columns is None else len(columns), read_number(signal, "signal"))
@@ -80,28 +83,26 @@ def apply_rule(rule: Any, name: str, **known: float) -> Any:
     """
     if not callable(rule):
         return rule
+    first = next(iter(known.values()))
     try:
         parameters = list(inspect.signature(rule).parameters.values())
     except ValueError:  # some built-in functions have no signature
-        return rule(next(iter(known.values())))
+        return rule(first)
     by_position, by_name = [], {}
     for position, parameter in enumerate(parameters):
         if parameter.name in known and parameter.kind != parameter.POSITIONAL_ONLY:
             # A default, as in `lambda n, k=k`, is the caller's own choice.
             if parameter.default is parameter.empty or position == 0:
                 by_name[parameter.name] = known[parameter.name]
-        elif position == 0 and parameter.kind <= parameter.VAR_POSITIONAL:
-            by_position.append(next(iter(known.values())))
-        elif parameter.default is parameter.empty and parameter.kind not in (
-            parameter.VAR_POSITIONAL,
-            parameter.VAR_KEYWORD,
-        ):
+        elif position == 0 and parameter.kind not in _BY_NAME_ONLY:
+            by_position.append(first)
+        elif parameter.default is parameter.empty and parameter.kind not in _OPTIONAL:
             msg = f"The rule for {name} asks for {parameter.name!r}; it can take "
             raise TypeError(msg + f"{', '.join(known)}.")
     return rule(*by_position, **by_name)
 
 
-def read_penalty(lam: Penalty, n: int, p: int, k: int, noise: float) -> float | None:
+def read_lam_setting(lam: LamSetting, n: int, p: int, k: int, noise: float) -> float | None:
     """Return the penalty of one setting, or None for ``"any"``."""
     if isinstance(lam, str):
         if lam != "any":

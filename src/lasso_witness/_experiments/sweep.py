@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
+from functools import cache
 from itertools import product
 from typing import Any, Literal, TypeVar
 
@@ -12,14 +13,16 @@ from numpy.typing import ArrayLike, NDArray
 from .._support.arrays import Floats, Indices, to_dense
 from .._support.results import Result, Table, public
 from .._support.scalars import read_count, read_non_negative, read_positive
+from .assumptions import Model, signal_text, support_text
 from .designs import Design, Seed, read_design
 from .probability import Failures, Recovery, RecoveryProbability, add_up, summarise
+from .pursuit_trials import pursuit_outcome
 from .runner import Runner
 from .settings import (
-    Penalty,
+    LamSetting,
     apply_rule,
     is_scalar,
-    read_penalty,
+    read_lam_setting,
     read_signal,
     read_size,
     require_fits,
@@ -27,8 +30,13 @@ from .settings import (
 from .trials import indicators
 
 _Value = TypeVar("_Value")
-_NOT_COLUMNS = ("method", "trials", "notes")
+_NOT_COLUMNS = ("method", "trials", "notes", "signals", "supports")
+# One basis pursuit trial takes seconds at this size.
 MAX_PURSUIT_ENTRIES = 10**7
+# Those trials run one by one, so even a small one counts as this wide, to keep tasks short.
+_LEAST_PURSUIT_WIDTH = 2**15
+# A theta taken from an earlier table must give back that table's n, however it was rounded.
+_THETA_ROUNDING = 1e-14
 
 
 @public("lasso_witness")
@@ -55,13 +63,16 @@ class PhaseTransition(Result, Sequence[dict[str, Any]]):
     rank_deficient, lost_sign, false_inclusion : ndarray of float
         The share of trials that failed for each cause.
     ties : ndarray of int
-        The number of trials that failed only by a tie.
+        The number of trials that failed only because the solution was not unique.
     method : str
         ``"lasso"`` or ``"basis_pursuit"``.
     trials : int
         The number of trials behind each row.
     notes : tuple of str
         What the experiment cannot show.
+    signals, supports : tuple of tuple
+        For each row, the non-zero true coefficients and their columns, by name if the design has
+        names.
     """
 
     design: NDArray[np.str_]
@@ -82,6 +93,8 @@ class PhaseTransition(Result, Sequence[dict[str, Any]]):
     method: str
     trials: int
     notes: tuple[str, ...]
+    signals: tuple[tuple[float, ...], ...] | None = None
+    supports: tuple[tuple[int | str, ...], ...] | None = None
 
     @property
     def table(self) -> dict[str, NDArray[Any]]:
@@ -101,17 +114,39 @@ class PhaseTransition(Result, Sequence[dict[str, Any]]):
             return self.table[row]
         return {name: getattr(self, name)[row].item() for name in self._columns()}
 
+    def _settings(self) -> dict[str, list[Any]]:
+        """Return each assumption's value in every row, as it is printed."""
+        unknown = [None] * len(self)
+        settings = {
+            "design": self.design.tolist(),
+            "p": self.p.tolist(),
+            "k": self.k.tolist(),
+            "signal": list(map(cache(signal_text), self.signals or unknown)),
+            "support": list(map(cache(support_text), self.supports or unknown)),
+            "noise": self.noise.tolist(),
+            "n": self.n.tolist(),
+        }
+        if self.method == "lasso":
+            settings["lam"] = ["any" if math.isnan(lam) else lam for lam in self.lam.tolist()]
+        return settings
+
     def _table(self) -> Table:
-        settings = ["design", "p", "k", "noise", "n"] + ["lam"] * bool(np.isfinite(self.lam).any())
-        varying = [name for name in settings if len(set(getattr(self, name))) > 1]
-        facts = [(name, getattr(self, name)[0].item()) for name in settings if name not in varying]
-        rounded, ties = ["theta", "probability", "lower", "upper"], ["ties"] * bool(self.ties.any())
-        columns = [getattr(self, name).tolist() for name in varying]
-        columns += [getattr(self, name).round(3) for name in rounded] + [self.ties] * len(ties)
-        title = f"Phase transition of {'the lasso' if self.method == 'lasso' else 'basis pursuit'}"
-        rows = list(zip(*columns, strict=True))
+        settings = self._settings()
+        columns = {name: values for name, values in settings.items() if len(set(values)) > 1}
+        facts = [(name, values[0]) for name, values in settings.items() if name not in columns]
         facts.append(("trials", self.trials))
-        return Table(title, facts, varying + rounded + ties, rows, self.notes)
+        for name in "theta", "probability", "lower", "upper":
+            columns[name] = getattr(self, name).round(3).tolist()
+        if self.ties.any():
+            columns["ties"] = self.ties.tolist()
+        return Table(
+            f"Phase transition of {'the lasso' if self.method == 'lasso' else 'basis pursuit'}",
+            facts,
+            header=list(columns),
+            rows=list(zip(*columns.values(), strict=True)),
+            notes=self.notes,
+            the_rest="See .table, or pass this result to pandas.DataFrame.",
+        )
 
 
 @dataclass(frozen=True)
@@ -126,22 +161,19 @@ class _Pursuit:
     def width(self) -> int:
         if self.n * self.design.p > MAX_PURSUIT_ENTRIES:
             msg = (
-                f"A basis pursuit trial factorises X, here {self.n} × {self.design.p}, and is "
+                f"A basis pursuit trial factorises X, here {self.n} x {self.design.p}, and is "
                 f"limited to {MAX_PURSUIT_ENTRIES} entries; use a smaller n or p."
             )
             raise ValueError(msg)
-        # These trials run one by one, and the floor keeps small ones in short tasks.
-        return max(self.n * self.design.p, 2**15)
+        return max(self.n * self.design.p, _LEAST_PURSUIT_WIDTH)
 
     def sums(self, count: int, rng: np.random.Generator) -> Floats:
-        from .pursuit_trials import pursuit_outcome
-
         drawn = (to_dense(self.design._rows(self.n, rng)) for _ in range(count))
         outcomes = [pursuit_outcome(X, self.support, self.signs) for X in drawn]
         return add_up(indicators(np.array(outcomes)))
 
-    def report(self, sums: Floats, trials: int, design: Design) -> RecoveryProbability:
-        return summarise(sums, trials, design, self.n, len(self.support), 0.0, None)
+    def report(self, sums: Floats, trials: int, model: Model) -> RecoveryProbability:
+        return summarise(sums, trials, model, self.n, 0.0, None)
 
 
 def phase_transition(
@@ -152,7 +184,7 @@ def phase_transition(
     theta: ArrayLike | None = None,
     k: ArrayLike | Callable[..., ArrayLike] | None = None,
     noise: ArrayLike = 0.0,
-    lam: Penalty = "any",
+    lam: LamSetting = "any",
     support: Any = None,
     method: Literal["lasso", "basis_pursuit"] = "lasso",
     trials: int = 200,
@@ -226,25 +258,27 @@ def phase_transition(
         msg = 'Basis pursuit fits y exactly, so it takes no noise and no lam; use method="lasso".'
         raise ValueError(msg)
 
-    owners: list[int] = []
+    labels: list[str] = []
+    models: list[Model] = []
     experiments: list[Recovery | _Pursuit] = []
-    for owner, each in enumerate(designs):
+    for each, label in zip(designs, _distinct_labels(designs), strict=True):
         for values, columns in _signals(each, signal, k, support):
             rows = sizes or [_size_at(value, each.p, len(values)) for value in thetas]
-            if method == "basis_pursuit":
-                experiments += [_Pursuit(each, columns, np.sign(values), size) for size in rows]
-                continue
-            sampler = each._sampler(values, columns)
+            labels += [label] * (len(noises) * len(rows))
+            models += [Model.of(each, values, columns)] * (len(noises) * len(rows))
+            sampler = each._sampler(values, columns) if method == "lasso" else None
             for level, size in product(noises, rows):
-                penalty = read_penalty(lam, size, each.p, len(values), level)
-                experiments.append(Recovery(sampler, size, level, penalty))
-        owners += [owner] * (len(experiments) - len(owners))
+                if sampler is None:
+                    experiments.append(_Pursuit(each, columns, np.sign(values), size))
+                else:
+                    penalty = read_lam_setting(lam, size, each.p, len(values), level)
+                    experiments.append(Recovery(sampler, size, level, penalty))
     totals = Runner(rng, n_jobs).run(experiments, trials, "Phase transition")
     results = [
-        experiment.report(sums, trials, designs[owner])
-        for experiment, sums, owner in zip(experiments, totals, owners, strict=True)
+        experiment.report(sums, trials, model)
+        for experiment, sums, model in zip(experiments, totals, models, strict=True)
     ]
-    return _tabulate(results, np.array(_distinct_labels(designs))[owners], method)
+    return _tabulate(results, models, labels, method)
 
 
 def _read_grid(values: Any, name: str, read: Callable[[Any, str], _Value]) -> list[_Value]:
@@ -284,21 +318,23 @@ def _size_at(theta: float, p: int, k: int) -> int:
     if p - k < 2:
         msg = f"theta divides by log(p - k), which is not positive at p = {p}, k = {k}; give n."
         raise ValueError(msg)
-    # A theta taken from an earlier table must give back that table's n.
-    return read_size(math.ceil(theta * 2 * k * math.log(p - k) * (1 - 1e-14)), "n")
+    return read_size(math.ceil(theta * 2 * k * math.log(p - k) * (1 - _THETA_ROUNDING)), "n")
 
 
 def _distinct_labels(designs: Sequence[Design]) -> list[str]:
     """Give numbers to the designs that share both their name and their p."""
     keys = [(each._label(), each.p) for each in designs]
     return [
-        key[0] + f" #{keys[: i + 1].count(key)}" * (keys.count(key) > 1)
+        f"{key[0]} #{keys[: i + 1].count(key)}" if keys.count(key) > 1 else key[0]
         for i, key in enumerate(keys)
     ]
 
 
 def _tabulate(
-    results: Sequence[RecoveryProbability], labels: NDArray[np.str_], method: str
+    results: Sequence[RecoveryProbability],
+    models: Sequence[Model],
+    labels: Sequence[str],
+    method: str,
 ) -> PhaseTransition:
     def column(name: str, dtype: type = float) -> NDArray[Any]:
         return np.array([getattr(result, name) for result in results], dtype=dtype)
@@ -306,7 +342,7 @@ def _tabulate(
     p, k, n = column("p", np.int64), column("k", np.int64), column("n", np.int64)
     failures, (lower, upper) = Failures(*column("failures").T), column("interval").T
     return PhaseTransition(
-        design=labels,
+        design=np.array(labels),
         p=p,
         k=k,
         n=n,
@@ -324,4 +360,6 @@ def _tabulate(
         method=method,
         trials=results[0].trials,
         notes=tuple(dict.fromkeys(note for result in results for note in result.notes)),
+        signals=tuple(model.signal for model in models),
+        supports=tuple(model.support for model in models),
     )

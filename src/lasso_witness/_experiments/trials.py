@@ -13,10 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._support.arrays import Floats, Mask
+from .._theory.restricted import half_lines
 
-# Without noise a coefficient can vanish exactly at lam. This close to that point the sign is lost,
-# whichever way the point was rounded.
-EDGE = 1e-9
+# Two penalties this close, relatively, may differ only by rounding. An end of a window that varies
+# continuously comes so close to a given value about once in 10⁹ trials.
+SAME_LAM = 1e-9
+# About how many numbers a trial holds besides its vectors.
+SCALARS_IN_A_TRIAL = 16
 
 
 class Outcome(IntEnum):
@@ -26,7 +29,7 @@ class Outcome(IntEnum):
     RANK = 1
     LOST_SIGN = 2
     FALSE_INCLUSION = 3
-    TIE = 4
+    TIE = 4  # the true signs solve the problem, but so does something else
 
 
 def indicators(outcomes: NDArray[np.integer]) -> Floats:
@@ -36,7 +39,11 @@ def indicators(outcomes: NDArray[np.integer]) -> Floats:
 
 @dataclass(frozen=True)
 class Draws:
-    """The witness's ingredients at unit noise, one row a trial. Ties are exact in ``c``, ``d``."""
+    """The witness's ingredients at unit noise, one row a trial.
+
+    ``error`` and ``shrinkage`` have a column for each true coefficient, and ``c`` and ``d`` one for
+    each other column. A ``c`` within rounding of 0, or a ``d`` of ±1, has exactly that value.
+    """
 
     full_rank: Mask
     error: Floats
@@ -47,57 +54,70 @@ class Draws:
 
 @dataclass(frozen=True)
 class Windows:
-    """For each trial, the open interval of ``lam`` that keeps the signs and the feasible one."""
+    """For each trial, the interval of ``lam`` that keeps the signs and the dual feasible one.
+
+    In a ``rivalled`` trial the true signs are never the only solution. Nor are they in a feasible
+    interval that is a single point: `ties` says why.
+    """
 
     full_rank: Mask
     sign_lower: Floats
     sign_upper: Floats
     dual_lower: Floats
     dual_upper: Floats
-    tied: Mask
+    rivalled: Mask
+
+    def _single_point(self) -> Mask:
+        lower, upper = self.dual_lower, self.dual_upper
+        return (lower * (1 - SAME_LAM) < upper) & (upper * (1 - SAME_LAM) < lower)
 
     def recovering(self) -> tuple[Floats, Floats]:
         """Return the ends of each trial's window; it is empty unless ``lower < upper``."""
         upper = np.minimum(self.sign_upper, self.dual_upper)
-        upper[self.tied | ~self.full_rank] = 0.0
+        upper[self.rivalled | self._single_point() | ~self.full_rank] = 0.0
         return np.maximum(self.sign_lower, self.dual_lower), upper
 
     def outcomes(self, lam: float | None) -> NDArray[np.integer]:
         """Decide each trial at ``lam``, or at the trial's own best penalty if that is None."""
+        point = self._single_point()
         if lam is None:
             keeps_signs = self.sign_lower < self.sign_upper
             lower = np.maximum(self.sign_lower, self.dual_lower)
-            feasible = lower < np.minimum(self.sign_upper, self.dual_upper)
+            feasible = (lower < self.sign_upper) & (self.sign_lower < self.dual_upper)
+            feasible &= point | (self.dual_lower < self.dual_upper)
         else:
-            below, above = lam * (1 - EDGE), lam * (1 + EDGE)
-            keeps_signs = (self.sign_lower < below) & (above < self.sign_upper)
+            keeps_signs = (self.sign_lower < lam) & (lam < self.sign_upper)
             feasible = (self.dual_lower < lam) & (lam < self.dual_upper)
         return np.select(
-            [~self.full_rank, ~keeps_signs, ~feasible, self.tied],
+            [~self.full_rank, ~keeps_signs, ~feasible, self.rivalled | point],
             [Outcome.RANK, Outcome.LOST_SIGN, Outcome.FALSE_INCLUSION, Outcome.TIE],
             Outcome.RECOVERED,
         )
 
 
 def find_windows(draws: Draws, signal: Floats, noise: float) -> Windows:
-    """Intersect the conditions on ``lam``: one for each sign and two for each other column."""
+    """Intersect the conditions on ``lam``: one for each sign and two for each other column.
+
+    A trial counts as rivalled if some dual coordinate is ±1 at every ``lam``. That is exact with
+    noise, and for Gaussian rows, where only a column in the span of the support can do so.
+    """
     signs = np.sign(signal)
-    size, pull = np.abs(signal) + noise * signs * draws.error, signs * draws.shrinkage
+    sign_lower, sign_upper = half_lines(
+        np.abs(signal) + noise * signs * draws.error, -signs * draws.shrinkage
+    )
+    # Flip each column so that its noise term pushes the dual coordinate upward. Then one side of
+    # |d + push/lam| ≤ 1 can only give a lower end, and the other only an upper end. A trial spends
+    # most of its time here, and `half_lines` would find both ends for both sides.
     c = noise * draws.c
-    # Flip each column so that its noise term pushes the dual coordinate upward.
     push, d = np.abs(c), np.where(c == 0, np.abs(draws.d), draws.d * np.sign(c))
+    tied = (push == 0) & (d == 1)
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        crossing = size / pull
-        sign_lower = np.where(pull < 0, crossing, 0.0).max(axis=1, initial=0.0)
-        unbounded = np.where((size > 0) | (pull < 0), np.inf, 0.0)
-        sign_upper = np.where(pull > 0, crossing, unbounded).min(axis=1)
-        tied = (push == 0) & (d == 1)
         dual_lower = np.where(d < 1, push / (1 - d), np.where(tied, 0.0, np.inf))
         dual_upper = np.where(d < -1, push / (-1 - d), np.inf)
     return Windows(
         draws.full_rank,
-        sign_lower,
-        sign_upper,
+        sign_lower.max(axis=1),
+        sign_upper.min(axis=1),
         dual_lower.max(axis=1, initial=0.0),
         dual_upper.min(axis=1, initial=np.inf),
         tied.any(axis=1),
@@ -136,16 +156,17 @@ class Sampler(ABC):
         """Return about how many numbers a trial holds in memory."""
 
     @abstractmethod
-    def draw(self, n: int, count: int, rng: np.random.Generator) -> Draws:
-        """Draw ``count`` trials of ``n ≥ k`` rows; call it only where not `hopeless`."""
+    def windows(
+        self, n: int, noise: float, lam: float | None, count: int, rng: np.random.Generator
+    ) -> Windows:
+        """Draw ``count`` trials of ``n`` rows; call it only where not `hopeless`.
+
+        If ``lam`` is given, no end of a window is on the wrong side of it through rounding.
+        """
 
     def hopeless(self, n: int) -> bool:
         """Say whether the support's columns are dependent in every draw."""
         return n < len(self.signal) or bool(np.isnan(self.population.irrepresentable))
-
-    def windows(self, n: int, noise: float, count: int, rng: np.random.Generator) -> Windows:
-        """Return the windows of ``count`` trials."""
-        return find_windows(self.draw(n, count, rng), self.signal, noise)
 
     def averages(self, lam: float | None) -> bool:
         """Say whether `shares` returns conditional probabilities rather than 0 or 1."""
@@ -155,4 +176,4 @@ class Sampler(ABC):
         self, n: int, noise: float, lam: float | None, count: int, rng: np.random.Generator
     ) -> Floats:
         """Return each trial's probability of each outcome, shape (count, 5)."""
-        return indicators(self.windows(n, noise, count, rng).outcomes(lam))
+        return indicators(self.windows(n, noise, lam, count, rng).outcomes(lam))
