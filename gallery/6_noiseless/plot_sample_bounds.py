@@ -31,7 +31,7 @@ def sweep(s, theta):
     return lw.phase_transition(design, k=s, theta=theta, lam=lam, trials=200, rng=int(s))
 
 
-sweeps = [sweep(s, [0.6, 0.8, 1.0, 1.2]) for s in sparsities]
+sweeps = [sweep(s, [0.5, 0.6, 0.8, 1.0]) for s in sparsities]
 assert all(np.all(np.diff(each.probability) > 0) for each in sweeps)
 measured = np.array([np.interp(0.5, each.probability, each.n) for each in sweeps])
 rows_a = np.array([lw.bounds.rademacher_sample_size(p, s, theorem="A") for s in sparsities])
@@ -41,9 +41,11 @@ sharp = np.array([lw.bounds.gaussian_sample_size(p, s) for s in sparsities])
 print("  s  measured  Theorem B  Theorem A")
 for row in zip(sparsities, measured, rows_b, rows_a, strict=True):
     print("{:3} {:9.0f} {:10} {:10}".format(*row))
-assert np.all(np.abs(rows_b / measured - 10) < 2)
-assert np.allclose(measured, sharp, rtol=0.3)
-assert np.all(rows_a[sparsities > 2] > p)
+above_two = sparsities > 2
+assert np.all(np.abs(rows_b / measured - 10) < 2, where=above_two)
+assert np.allclose(measured[above_two], sharp[above_two], rtol=0.3)
+assert np.all(rows_a[above_two] > p)
+assert 0.5 < measured[0] / sharp[0] < 0.6
 
 # %%
 # Thresholds, and the probabilities behind them
@@ -86,5 +88,9 @@ plt.show()
 # is fair: the theorem promises near certainty, while the dots mark an even chance. The right panel
 # compares like with like, by drawing the probability that each proof guarantees at every :math:`n`.
 #
-# The measurements lie close to :math:`2 s \log(p - s)`, the sharp threshold that
-# :cite:t:`wainwright2009` proved for Gaussian designs; see :doc:`/book/noise`.
+# From :math:`s = 3` on, the measurements lie close to :math:`2 s \log(p - s)`, the sharp threshold
+# that :cite:t:`wainwright2009` proved for Gaussian designs; see :doc:`/book/noise`.
+#
+# Two coefficients need little more than half as many rows as that formula says. With two true
+# columns of signs, every other dual coordinate is an average of signs, so it can reach 1 but never
+# exceed it. The strict witness fails at such a tie, and yet the solution is often unique.
