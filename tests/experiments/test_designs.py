@@ -1,6 +1,7 @@
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -83,6 +84,20 @@ def test_a_pilot_is_copied_and_stays_sparse():
         assert_array_equal(
             np.unique(sparse.csr_array(X).toarray(), axis=0), np.unique(PILOT, axis=0)
         )
+
+
+@pytest.mark.parametrize("columns", [None, [3, 1, 0, 2], list("abcd")])
+def test_a_labelled_signal_names_its_columns_in_any_order(columns):
+    pilot = pd.DataFrame(PILOT, columns=columns)
+    design = Resampled(pilot)
+    for labels in sorted(pilot.columns)[:2], sorted(pilot.columns)[2:]:
+        signal = pd.Series([2.0, -1.0], index=labels)
+        expected = signal.reindex(pilot.columns, fill_value=0)
+        for form in signal, signal[::-1], signal.to_dict():
+            assert_array_equal(design.draw(1, form).truth, expected)
+    with pytest.raises(ValueError, match="signal names 'z'"):
+        design.draw(1, pd.Series({"z": 1.0}))
+    assert design.draw(1, pd.Series([2.0]), support=np.array([3])).truth[3] == 2
 
 
 def test_a_singular_covariance_survives_single_precision_and_mixed_units():

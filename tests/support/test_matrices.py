@@ -16,7 +16,7 @@ TWISTED = np.array([[1, 0, 0], [0, 1, 0.9], [0, -0.9, 1]])
 
 
 def first_column(matrix):
-    return np.arange(matrix.shape[0]) == 0
+    return np.arange(np.shape(matrix)[0]) == 0
 
 
 COVARIANCE_READERS = {
@@ -26,7 +26,7 @@ COVARIANCE_READERS = {
     "min_eigenvalue": lambda S: conditions.min_eigenvalue(S, np.array([0, 1]), covariance=True),
     "diagnose": lambda S: conditions.diagnose(S, first_column(S), covariance=True).signed[1:],
     "thresholds": lambda S: bounds.gaussian_thresholds(S, np.array([0])).n_upper,
-    "design": lambda S: designs.Gaussian(S.shape[0], S).draw(3, 1, rng=0).X,
+    "design": lambda S: designs.Gaussian(np.shape(S)[0], S).draw(3, 1, rng=0).X,
 }
 SYMMETRIC_READERS = COVARIANCE_READERS | {"eigenvalues": bounds.extreme_eigenvalues}
 READERS = SYMMETRIC_READERS | {"gershgorin": lambda S: bounds.gershgorin(S).radii}
@@ -69,6 +69,8 @@ def test_labelled_rows_are_matched_to_the_columns(reader, labels):
     expected = READERS[reader](frame)
     for shuffled in frame.iloc[::-1], frame.sort_index():
         assert_allclose(READERS[reader](shuffled), expected)
+    if labels == NAMES:
+        assert_allclose(READERS[reader]([frame.loc[name] for name in sorted(NAMES)]), expected)
 
 
 @pytest.mark.parametrize("reader", READERS)

@@ -1,13 +1,14 @@
 """Validation of what describes an experiment: the signal, its columns and the rule for lam."""
 
 import inspect
-from collections.abc import Callable, Set
+from collections.abc import Callable, Mapping, Set
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from .._support.arrays import Floats, Indices, Names
-from .._support.inputs import read_vector, series_labels
+from .._support.inputs import read_vector
+from .._support.labels import Labels, as_names, entry_labels
 from .._support.scalars import read_count, read_lam, read_number
 from .._support.supports import read_support
 
@@ -37,12 +38,13 @@ def read_signal(signal: Any, support: Any, p: int, names: Names) -> tuple[Floats
     if isinstance(support, Set):
         msg = "support is a set, which has no order to match signal's; pass a list."
         raise TypeError(msg)
-    labels = series_labels(signal)
+    labels = _column_labels(signal, support, names)
     columns = None if support is None else read_support(support, p, names)
     if is_scalar(signal):
         values = np.full(1 if columns is None else len(columns), read_number(signal, "signal"))
     else:
-        values = read_vector(signal, "signal")
+        listed = list(signal.values()) if isinstance(signal, Mapping) else signal
+        values = read_vector(listed, "signal")
     if labels is not None:
         labelled = read_support(labels, p, names, "signal")
         if columns is not None and set(columns) != set(labelled):
@@ -65,6 +67,15 @@ def read_signal(signal: Any, support: Any, p: int, names: Names) -> tuple[Floats
         msg = f"support has {len(columns)} columns but signal has {len(values)} entries; "
         raise ValueError(msg + "give one column for each entry.")
     return values, columns
+
+
+def _column_labels(signal: Any, support: Any, names: Names) -> Labels | None:
+    """Return the labels of ``signal``, unless they are only the default index of a Series."""
+    labels = entry_labels(signal)
+    if labels is None or isinstance(signal, Mapping) or as_names(labels) is not None:
+        return labels
+    name_columns = support is None and names is not None and set(names).issuperset(labels)
+    return labels if name_columns else None
 
 
 def require_fits(k: int, p: int) -> None:

@@ -159,11 +159,6 @@ def read_labelled(
     return vector, None if labels is None else locate(labels, name, p, names, remedy, of)
 
 
-def series_labels(values: object) -> Names:
-    """Return the labels of a pandas Series or a dict, unless they only count from zero."""
-    return as_names(entry_labels(values))
-
-
 def require_finite(matrix: Matrix, name: str, names: Names) -> None:
     """Raise, naming the first column, if the matrix holds a NaN or an infinity."""
     dense = isinstance(matrix, np.ndarray)

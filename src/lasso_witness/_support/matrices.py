@@ -3,13 +3,12 @@
 No verdict here changes when a variable changes its units, which scales a row and a column alike.
 """
 
-from typing import Any
-
 import numpy as np
 from scipy.linalg import lapack
 
 from .arrays import Floats, Matrix, MatrixLike, Names, to_dense
-from .inputs import read_matrix
+from .inputs import read_matrix, stack_labelled_rows
+from .labels import column_labels, entry_labels, numbers_as_labels
 from .results import describe
 
 # Generous, so that a matrix computed in single precision passes.
@@ -28,6 +27,7 @@ def read_square(matrix: MatrixLike, name: str, *, symmetric: bool) -> tuple[Matr
 
     Labelled rows are put in the order of the columns. A sparse matrix stays sparse.
     """
+    matrix = stack_labelled_rows(matrix)
     A, names = read_matrix(matrix, name)
     if A.shape[0] != A.shape[1]:
         msg = f"{name} must be square, but has shape {A.shape}; for a design X, pass X.T @ X / n."
@@ -65,18 +65,15 @@ def correlations(covariance: Floats) -> Floats:
     return scaled
 
 
-def _row_order(frame: Any, name: str) -> list[int] | None:
+def _row_order(frame: MatrixLike, name: str) -> list[int] | None:
     """Return the row that bears each column's label, or None if the rows can stay as they are."""
-    if not (hasattr(frame, "index") and hasattr(frame, "columns")):
-        return None
-    rows, columns = list(map(str, frame.index)), list(map(str, frame.columns))
-    if rows == columns:
+    rows, columns = entry_labels(frame), column_labels(frame, name)
+    if rows is None or columns is None or rows == columns:
         return None
     position = {text: i for i, text in enumerate(rows)}
     if len(position) == len(rows) and position.keys() == set(columns):
         return [position[text] for text in columns]
-    unlabelled = list(map(str, range(len(rows))))
-    if unlabelled in (rows, columns):
+    if numbers_as_labels(len(rows)) in (rows, columns):  # one side has only the default labels
         return None
     msg = (
         f"The row labels of {name} are not its column labels, each once, so its diagonal is "
