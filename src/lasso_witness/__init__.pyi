@@ -34,9 +34,9 @@ from ._proof.certificate import Certificate as Certificate
 from ._proof.certificate import Status as Status
 from ._support.warnings import ConvergenceWarning as ConvergenceWarning
 from ._support.warnings import UndecidedWarning as UndecidedWarning
+from ._theory.steps import Step as Step
 from ._theory.window import RecoveryWindow as RecoveryWindow
 from ._theory.window import recovery_window as recovery_window
-from ._theory.witness import Step as Step
 from ._theory.witness import Witness as Witness
 from ._theory.witness import witness as witness
 

@@ -116,6 +116,22 @@ def test_separable_classes_have_a_finite_solution(lam):
     assert_optimal(fit, X, X[:, 0] > 0, LOGISTIC, tolerance=1e-3)
 
 
+@pytest.mark.parametrize("lam", [1e-14, 1e-30])
+@pytest.mark.parametrize("intercept", [False, True])
+def test_separable_classes_reach_their_duals_at_a_tiny_lam(lam, intercept):
+    fit = proximal_newton([[1], [-1]], [1, 0], lam, loss=LOGISTIC, intercept=intercept)
+    assert_allclose([fit.coef[0], fit.dual[0]], [np.log(1 / lam - 1), 1], rtol=1e-5)
+    X = np.random.default_rng(0).normal(size=(50, 20))
+    y = X[:, 0] > X[:, 1]
+    fit = proximal_newton(X, y, lam, loss=LOGISTIC, intercept=intercept)
+    assert_optimal(fit, X, y, LOGISTIC, intercept=intercept, tolerance=1e-5)
+
+
+def test_a_dual_that_rounding_hides_is_not_called_converged():
+    with pytest.warns(lw.ConvergenceWarning, match="rounding error hides"):
+        assert not proximal_newton(*problem(0, None), 1e-20).converged
+
+
 @pytest.mark.parametrize("labels", [(-1, 1), (1, 2), (False, True)])
 def test_any_two_labels_give_the_same_fit(labels):
     X, y = problem(0, LOGISTIC)
@@ -183,6 +199,22 @@ def test_a_users_loss_with_coupled_rows():
         result = lw.witness(A, y, 0.1, expected.coef, loss=Correlated(root))
         assert result.signs_recovered
         assert_allclose(result.dual, expected.dual, atol=1e-9)
+
+
+def test_coupled_rows_take_every_option_but_sample_weight():
+    X, y = problem(0, None)
+    root = np.eye(40) + 0.5 * np.eye(40, k=1)
+    weight = np.linspace(0.5, 2, 15)
+    with_ones = root @ np.column_stack([X / X.std(axis=0), np.ones(40)])
+    with_ridge = np.vstack([with_ones, np.sqrt(40 * 0.2) * np.eye(15, 16)]) * np.sqrt(55 / 40)
+    response = np.r_[root @ y, np.zeros(15)] * np.sqrt(55 / 40)
+    expected = lw.lasso(with_ridge, response, 0.1, penalty_weight=np.r_[weight, 0]).coef
+    options = {"intercept": True, "standardize": True, "penalty_weight": weight, "ridge": 0.2}
+    result = lw.witness(X, y, 0.1, expected[:15], loss=Correlated(root), **options)
+    assert result.signs_recovered
+    assert_allclose(np.r_[result.coef * X.std(axis=0), result.intercept], expected)
+    with pytest.raises(ValueError, match="sample_weight is not offered for Correlated"):
+        lw.witness(X, y, 0.1, expected[:15], loss=Correlated(root), sample_weight=np.ones(40))
 
 
 class WrongGradient(losses.Squared):

@@ -148,7 +148,7 @@ def test_rank_deficiency_fails_step_1_without_raising(loss):
     assert not result.signs_recovered
     assert lw.witness(X[:2, 3:], [0, 1], 0.1, np.ones(9), loss=loss).steps[0].column == 2
     assert lw.witness(0 * X, y > 0, 0.1, truth, loss=loss).steps[0].column == 0
-    assert "column 2 depends" in lw.recovery_window(X, y, truth).reason
+    assert "column 2 is zero or depends" in lw.recovery_window(X, y, truth).reason
 
 
 @pytest.mark.parametrize("loss", [losses.Squared(), MySquared()])

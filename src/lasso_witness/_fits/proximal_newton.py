@@ -4,35 +4,29 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
-from scipy.optimize import minimize_scalar
 
-from .._model.checked_loss import CheckedLoss, read_response, weighted_gram
+from .._model.arithmetic import standard_arithmetic
+from .._model.coefficients import Coefficients
 from .._model.losses import SQUARED, Loss, Poisson
-from .._model.operators import as_operator
-from .._model.penalty import shrink
-from .._model.rounding import EPS, rounding_level
+from .._model.problem import read_problem
 from .._model.units import times_power
-from .._search.active_set import solve_quadratic
-from .._support.arrays import Floats, Indices, Matrix, MatrixLike, Names
-from .._support.inputs import read_data
-from .._support.results import Result, Table, label, public
-from .._support.scalars import read_count, read_lam, read_switch
+from .._search.newton import MAX_STEPS, Objective, minimise
+from .._support.arrays import Floats, MatrixLike, Names
+from .._support.results import Table, public
+from .._support.scalars import read_count, read_lam
 from .._support.warnings import ConvergenceWarning, warn
 
-# Data within 2**±60 of one can be squared and inverted as they are.
-_SAFE_EXPONENT = 60
-MAX_STEPS = 500
-_MIN_NEWCOMERS = 20
-_MIN_DAMPING, _MAX_DAMPING = 1e-10, 1e10
-_SUFFICIENT_DECREASE = 0.1
-_SHORTEST_STEP = 2.0**-200
+# A fit whose dual vector is further than this from the subdifferential has not converged, even if
+# rounding is to blame.
+_DUAL_TOLERANCE = 1e-3
 
 
 @public("lasso_witness.solvers")
 @dataclass(frozen=True, eq=False, repr=False)
-class NewtonFit(Result):
+class NewtonFit(Coefficients):
     """A floating-point minimiser of ``loss + lam·‖w‖₁``. It carries no certificate.
+
+    It is true or false as ``converged`` is.
 
     Attributes
     ----------
@@ -42,7 +36,8 @@ class NewtonFit(Result):
     dual : ndarray, shape (p,)
         The loss's negative gradient over ``lam``.
     converged : bool
-        Whether the optimality conditions hold to within their rounding error.
+        Whether the optimality conditions hold to within their rounding error, and ``dual`` is
+        within 0.001 of the subdifferential at ``coef``.
     history : ndarray, shape (steps + 1,)
         The objective at the start and after each Newton step.
     loss : str
@@ -60,32 +55,22 @@ class NewtonFit(Result):
     loss: str
     feature_names: Names
 
-    @property
-    def support(self) -> Indices:
-        """The columns with non-zero coefficients."""
-        return np.flatnonzero(self.coef)
-
-    @property
-    def signs(self) -> Indices:
-        """The sign of every coefficient."""
-        return np.sign(self.coef).astype(np.intp)
+    def __bool__(self) -> bool:
+        return self.converged
 
     def _table(self) -> Table:
-        return Table(
-            f"Proximal Newton fit, {self.loss} loss (floating point)",
-            facts=[
-                ("lam", self.lam),
-                ("objective", self.objective),
-                ("intercept", self.intercept),
-                ("selected", f"{len(self.support)} of {len(self.coef)}"),
-                ("steps", len(self.history) - 1),
-                ("converged", self.converged),
-            ],
-            header=("column", "coef"),
-            rows=[(label(self.feature_names, j), self.coef[j]) for j in self.support],
-        )
+        facts = [
+            ("lam", self.lam),
+            ("objective", self.objective),
+            ("intercept", self.intercept),
+            ("steps", len(self.history) - 1),
+            ("converged", self.converged),
+        ]
+        title = f"Proximal Newton fit, {self.loss} loss (floating point)"
+        return self._coefficient_table(title, facts)
 
 
+@standard_arithmetic
 def proximal_newton(
     X: MatrixLike,
     y: ArrayLike,
@@ -126,7 +111,8 @@ def proximal_newton(
     Warns
     -----
     ConvergenceWarning
-        If it stops short; ``converged`` is then False.
+        If it stops short, or ``lam`` is so small that rounding hides the dual vector.
+        ``converged`` is then False.
 
     Examples
     --------
@@ -136,159 +122,33 @@ def proximal_newton(
     >>> fit.coef.round(6)  # log 3, and an exact zero
     array([1.098612, 0.      ])
     """
-    X, response, names = read_data(X, y)
-    lam, intercept = read_lam(lam), read_switch(intercept, "intercept")
-    max_steps = read_count(max_steps, "max_steps")
-    bound = CheckedLoss(loss, read_response(loss, response))
-    if intercept and isinstance(loss, Poisson) and not response.any():
+    problem = read_problem(X, y, loss=loss, intercept=intercept)
+    lam, max_steps = read_lam(lam), read_count(max_steps, "max_steps")
+    problem.require_in_range()
+    if problem.options.intercept and isinstance(loss, Poisson) and not problem.y.any():
         msg = "y is all zeros, so the Poisson intercept has no finite value; use intercept=False."
         raise ValueError(msg)
-    (n, p), (X, units) = X.shape, rescale(X)
-    scaled_lam = rescale_lam(lam, units)
-    penalty = np.full(p, scaled_lam)
-    if intercept:
-        X, means = _with_ones(X)
-        penalty = np.append(penalty, 0.0)
-    coef, history, converged = minimise(X, bound, penalty, max_steps)
+    scaled, p = problem.scaled, problem.p
+    columns = np.arange(scaled.width)
+    objective = Objective.of(problem, scaled.units.scale_lam(lam), columns)
+    found = minimise(objective, max_steps)
+    resolved = found.dual_error <= _DUAL_TOLERANCE
+    if found.stationary and not resolved:
+        msg = (
+            f"At lam={lam:g}, rounding error hides the optimality conditions: the dual vector is "
+            f"off by up to {found.dual_error:.2g}, so the signs may be wrong. Use a larger lam."
+        )
+        warn(msg, ConvergenceWarning)
+    coefs, intercepts = scaled.user_coefs(columns, found.coef[None])
+    history = times_power(found.history, 2 * scaled.units.y)
     return NewtonFit(
-        coef=times_power(coef[:p], -units),
-        intercept=float(coef[p] - means @ coef[:p]) if intercept else 0.0,
+        coef=coefs[0, :p],
+        intercept=float(intercepts[0]),
         lam=lam,
-        objective=history[-1],
-        dual=-(X.T @ bound.gradient(X @ coef))[:p] / (n * scaled_lam),
-        converged=converged,
-        history=np.array(history),
-        loss=bound.name,
-        feature_names=names,
+        objective=float(history[-1]),
+        dual=-objective.gradient(found.coef)[:p] / objective.threshold[:p],
+        converged=found.stationary and resolved,
+        history=history,
+        loss=objective.loss.name,
+        feature_names=problem.names,
     )
-
-
-def minimise(
-    X: Matrix, loss: CheckedLoss, penalty: Floats, max_steps: int = MAX_STEPS
-) -> tuple[Floats, list[float], bool]:
-    """Return the coefficients, the objective after each step, and whether they converged."""
-    n, p = X.shape
-    magnitudes, coef, prediction = abs(X), np.zeros(p), np.zeros(n)
-    history, damping = [float(loss.values(prediction).mean())], 1e-4
-    if not np.isfinite(history[0]):
-        msg = f"{loss.name}.value is not finite at coef = 0; rescale y, or correct the loss."
-        raise ValueError(msg)
-    while True:
-        slopes, hessian = loss.gradient(prediction), loss.hessian(prediction)
-        gradient, active = X.T @ slopes / n, np.flatnonzero(coef)
-        reach = magnitudes[:, active] @ np.abs(coef[active])
-        scale = magnitudes.T @ loss.gradient_scale(slopes, hessian, reach) / n
-        violation = np.abs(
-            np.where(coef == 0, shrink(gradient, penalty), gradient + np.copysign(penalty, coef))
-        )
-        violated = violation > 4 * rounding_level(n, len(active)) * scale
-        if not violated.any():
-            return coef, history, True
-        if len(history) > max_steps:
-            cause = f"did not converge in {max_steps} steps"
-            break
-
-        newcomers = np.flatnonzero(violated & (coef == 0))
-        ranking = np.argsort(-violation[newcomers] / scale[newcomers], kind="stable")
-        chosen = newcomers[ranking[: max(_MIN_NEWCOMERS, len(active))]]
-        working = np.union1d(np.union1d(active, chosen), np.flatnonzero(penalty == 0))
-        columns, start = X[:, working], coef[working]
-        gram = weighted_gram(columns, _damped(loss, prediction, slopes, hessian, damping))
-        target = solve_quadratic(gram, gram @ start - gradient[working], penalty[working], start)
-
-        noise = 8 * EPS * (np.abs(slopes) @ reach / n + np.abs(loss.values(prediction)).mean())
-        step = _Step(loss, columns, penalty[working], start, target)
-        length = step.backtrack(gradient[working], history[-1], noise)
-        if length == 0:
-            cause = "found no step that lowers the objective"
-            break
-        coef[working] = step.point(length)
-        prediction = columns @ coef[working]
-        history.append(step.objective(length))
-        damping = float(
-            np.clip(damping / 10 if length == 1 else damping / length, _MIN_DAMPING, _MAX_DAMPING)
-        )
-    warn(
-        f"The proximal Newton solver {cause}; optimality is violated by up to "
-        f"{violation.max() / penalty.max():.2g} times lam. With your own loss, check that its "
-        "gradient and hessian are the derivatives of its value.",
-        ConvergenceWarning,
-    )
-    return coef, history, False
-
-
-@dataclass(frozen=True, eq=False)
-class _Step:
-    """The segment from the current coefficients to the quadratic model's minimiser."""
-
-    loss: CheckedLoss
-    columns: Matrix
-    penalty: Floats
-    start: Floats
-    target: Floats
-
-    def point(self, length: float) -> Floats:
-        return self.target if length == 1 else self.start + length * (self.target - self.start)
-
-    def objective(self, length: float) -> float:
-        coef = self.point(length)
-        with np.errstate(all="ignore"):
-            return float(self.loss.values(self.columns @ coef).mean() + self.penalty @ np.abs(coef))
-
-    def backtrack(self, gradient: Floats, current: float, noise: float) -> float:
-        """Halve the step until it lowers the objective enough; return its length, or 0."""
-        promised = gradient @ (self.target - self.start)
-        promised += self.penalty @ (np.abs(self.target) - np.abs(self.start))
-        # Near the solution the decrease is below the objective's rounding, and must not be judged.
-        allowed, length = current + noise + 8 * EPS * abs(current), 1.0
-        while length > _SHORTEST_STEP and not np.array_equal(self.point(length), self.start):
-            if self.objective(length) <= allowed + _SUFFICIENT_DECREASE * length * promised:
-                return length if length == 1 else self._refine(length)
-            length /= 2
-        return 0.0
-
-    def _refine(self, length: float) -> float:
-        """Find the minimum along the step. It puts a Huber residual where it has curvature."""
-        with np.errstate(all="ignore"):
-            best = minimize_scalar(
-                self.objective, bounds=(0, 2 * length), options={"xatol": 1e-8 * length}
-            )
-        return float(best.x) if best.fun < self.objective(length) else length
-
-
-def _damped(
-    loss: CheckedLoss, prediction: Floats, slopes: Floats, hessian: Floats, damping: float
-) -> Floats:
-    """Add curvature to every row, in the loss's own units, so that the model has a minimum."""
-    typical = float((hessian if hessian.ndim == 1 else hessian.diagonal()).mean())
-    if typical == 0:
-        size = float(np.abs(loss.values(prediction)).mean())
-        typical = float(slopes @ slopes) / len(slopes) / size if size > 0 else 1.0
-    identity = 1.0 if hessian.ndim == 1 else np.eye(len(hessian))
-    return hessian + damping * typical * identity
-
-
-def _with_ones(X: Matrix) -> tuple[Matrix, Floats]:
-    """Centre the columns, so that large means cost no accuracy, and append a column of ones."""
-    ones, means = np.ones((X.shape[0], 1)), X.mean(axis=0)
-    if isinstance(X, np.ndarray):
-        return np.hstack([X - means, ones]), means
-    # A column that is at least half zeros has a mean no larger than its spread.
-    means[np.diff(X.indptr) <= X.shape[0] / 2] = 0.0
-    ones = sparse.csc_array(ones)
-    return sparse.hstack([X - ones @ sparse.csc_array(means[None]), ones], format="csc"), means
-
-
-def rescale(X: Matrix) -> tuple[Matrix, int]:
-    """Return ``X / 2**exponent`` and the exponent, which is 0 unless the units are extreme."""
-    sizes = as_operator(X if X.ndim == 2 else X[:, None]).maxima()
-    exponents = np.frexp(sizes[sizes > 0])[1]
-    if np.abs(exponents).max(initial=0) <= _SAFE_EXPONENT:
-        return X, 0
-    exponent = int(exponents.min() + exponents.max()) // 2
-    return X * 2.0 ** -(exponent // 2) * 2.0 ** (exponent // 2 - exponent), exponent
-
-
-def rescale_lam(lam: float, exponent: int) -> float:
-    """Return ``lam / 2**exponent``, kept within a range beyond which nothing changes."""
-    return float(np.clip(times_power(lam, -exponent), 2.0**-600, 2.0**600))

@@ -27,10 +27,15 @@ def read_response(loss: Loss, y: Floats) -> Floats:
 
 
 class CheckedLoss:
-    """Evaluates ``loss`` at predictions, for a ``y`` that `read_response` has passed."""
+    """Evaluates ``loss`` at predictions, for a ``y`` that `read_response` has passed.
 
-    def __init__(self, loss: Loss, y: Floats) -> None:
+    Each row's terms are multiplied by its entry of ``weight``, which is scaled to a mean of 1.
+    """
+
+    def __init__(self, loss: Loss, y: Floats, row_weight: Floats | None = None) -> None:
         self.loss, self.y, self.name = loss, y, type(loss).__name__
+        self._weighted = row_weight is not None
+        self.weight = np.ones(len(y)) if row_weight is None else row_weight / row_weight.mean()
         self._slope_at_zero = np.abs(self.gradient(np.zeros(len(y))))
 
     def values(self, prediction: Floats) -> Floats:
@@ -54,17 +59,19 @@ class CheckedLoss:
             raise ValueError(msg)
         return np.maximum(hessian, 0.0) if hessian.ndim == 1 else hessian
 
-    def gradient_scale(self, gradient: Floats, hessian: Floats, reach: Floats) -> Floats:
-        """Return what the gradient's rounding is relative to, given ``reach = |X| @ |coef|``."""
-        moved = hessian * reach if hessian.ndim == 1 else np.abs(hessian) @ reach
+    def gradient_scale(self, gradient: Floats, hessian: Floats, terms: Floats) -> Floats:
+        """Return what the gradient's rounding is relative to, given ``terms = |X| @ |coef|``."""
+        moved = hessian * terms if hessian.ndim == 1 else np.abs(hessian) @ terms
         scale: Floats = np.abs(gradient) + self._slope_at_zero + moved
         return scale
 
     def _call(self, method: str, prediction: Floats) -> Floats:
         n = len(self.y)
         with np.errstate(all="ignore"):
-            # Copies, since a user's loss may work in place.
-            returned = getattr(self.loss, method)(prediction.copy(), self.y.copy())
+            # Both are copies, since a user's loss may work in place. A row of no weight is
+            # evaluated at zero, so that a wild prediction there cannot overflow.
+            counted = np.where(self.weight > 0, prediction, 0.0)
+            returned = getattr(self.loss, method)(counted, self.y.copy())
         result = np.array(returned, dtype=np.float64)
         if result.shape != (n,) and (method, result.shape) != ("hessian", (n, n)):
             msg = (
@@ -75,7 +82,15 @@ class CheckedLoss:
         if method != "value" and not np.isfinite(result).all():
             msg = f"{self.name}.{method} returned a value that is not finite; it must be smooth."
             raise ValueError(msg)
-        return result
+        if not self._weighted:
+            return result
+        if result.ndim == 2:
+            msg = (
+                f"sample_weight is not offered for {self.name}, whose hessian is a matrix: its "
+                "rows are coupled, so none has a term of its own. Build the weights into the loss."
+            )
+            raise ValueError(msg)
+        return result * self.weight
 
 
 def weighted_gram(columns: Matrix, hessian: Floats) -> Floats:

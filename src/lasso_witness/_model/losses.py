@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 
 from .._support.arrays import Floats
-from .._support.results import public
+from .._support.results import MAX_LISTED, public
 from .._support.scalars import read_positive
 
 
@@ -21,6 +21,7 @@ class Loss(Protocol):
 
     Rows may be coupled: ``gradient`` is then that of the sum of the terms, and ``hessian`` returns
     an (n, n) matrix. With ``X`` the identity this covers every smooth convex function of ``w``.
+    Such a loss takes no ``sample_weight``.
 
     Convexity is the caller's promise. Negative curvature at a point that the solver visits raises
     an error, but no finite check can establish convexity, and without it a witness shows nothing.
@@ -101,7 +102,9 @@ class Logistic:
         """Return the labels as 0 and 1, or raise unless there are exactly two classes."""
         classes = np.unique(y)
         if len(classes) != 2:
-            shown = ", ".join(f"{label:g}" for label in classes[:5]) + ", ..." * (len(classes) > 5)
+            shown = ", ".join(f"{label:g}" for label in classes[:MAX_LISTED])
+            if len(classes) > MAX_LISTED:
+                shown += ", ..."
             msg = (
                 f"y must hold exactly two classes for the logistic loss, but has {len(classes)} "
                 f"({shown}); code the outcome as 0 and 1, with both present."

@@ -1,29 +1,40 @@
 """The numbers behind the witness: a restricted solution, its dual vector, and their rounding."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from .._model.checked_loss import CheckedLoss
+from .._fits.lasso import lasso
 from .._model.operators import as_operator
-from .._model.penalty import shrink
+from .._model.problem import Problem
 from .._model.rounding import rounding_level
-from .._support.arrays import Floats, Indices, Matrix, to_dense
+from .._search.newton import Objective, minimise
+from .._support.arrays import Floats, Matrix, to_dense
+from .pattern import Pattern
 from .restricted import (
     DependentColumnsError,
-    Rows,
+    InverseHessian,
+    LeastSquares,
+    Stationary,
     factor,
-    signed_rows,
-    smallest_eigenvalue,
+    factor_independent,
+    solve_stationary,
+    with_ridge,
 )
+
+# Where an unpenalised coefficient runs off to infinity, as it does for classes that its column
+# separates, the curvature falls by a factor of e or more within the solution's estimated error.
+_VANISHING_CURVATURE = 2.0
 
 
 @dataclass(frozen=True, eq=False)
 class Construction:
-    """Steps 1 to 4. The coefficients are those on the support; the dual vector has length p."""
+    """Steps 1 to 4, in scaled units, with coefficients for the pattern's columns and every dual."""
 
-    eigenvalue: float  # the smallest of the restricted Hessian
-    dependent: int | None  # a column that makes X[:, support] rank deficient
+    objective: Objective  # of the restricted problem
+    eigenvalue: float  # the smallest of the restricted Hessian, in the user's units
+    dependent: int | None  # a column that makes the restricted design rank deficient
     flat: int | None  # a column along which the loss, nonetheless, has no curvature
     coef: Floats
     coef_error: Floats
@@ -32,100 +43,153 @@ class Construction:
     converged: bool = True
 
 
-def for_squared_loss(
-    X: Matrix, loss: CheckedLoss, lam: float, support: Indices, signs: Floats
-) -> Construction:
-    """Solve the restricted lasso, trying the true signs before the solver."""
-    columns = to_dense(X[:, support])
-    eigenvalue, dependent = _curvature(columns, support)
+def construct(problem: Problem, pattern: Pattern, lam: float) -> Construction:
+    """Solve the problem restricted to the pattern's columns, for a scaled ``lam``."""
+    objective = Objective.of(problem, lam, pattern.columns)
+    if problem.squared:
+        return _for_squared_loss(problem, pattern, objective, lam)
+    found = minimise(objective)
+    return _assess(problem, pattern, objective, lam, found.coef, converged=found.stationary)
 
-    def construction(rows: Rows, coef: Floats) -> Construction:
-        coef_error = np.zeros(len(support))
-        coef_error[coef != 0] = rows.a_error + lam * rows.b_error
-        dual_error = rows.d_error + rows.c_error / lam
+
+def _for_squared_loss(
+    problem: Problem, pattern: Pattern, objective: Objective, lam: float
+) -> Construction:
+    """Try the true signs in the closed form, and turn to the solver only if they are wrong."""
+    scaled, columns = problem.scaled, pattern.columns
+    system, eigenvalue, dependent = LeastSquares(scaled, columns), 0.0, None
+
+    def construction(point: Stationary, coef: Floats) -> Construction:
+        errors = np.zeros(scaled.width)
+        errors[point.pattern.columns] = point.coef_error(lam)
+        dual, dual_error = point.dual(lam), point.dual_error(lam)
         return Construction(
-            eigenvalue, dependent, None, coef, coef_error, rows.dual(lam), dual_error
+            objective, eigenvalue, dependent, None, coef, errors[columns], dual, dual_error
         )
 
-    if dependent is None:
-        rows = signed_rows(X, loss.y, support, signs)
-        if np.all(signs * rows.coef(lam) > rows.a_error + lam * rows.b_error):
-            return construction(rows, rows.coef(lam))
-    from .._fits.lasso import lasso
-
-    coef = lasso(columns, loss.y, lam).coef
     try:
-        rows = signed_rows(X, loss.y, support[coef != 0], np.sign(coef[coef != 0]))
+        Q, inverse = system.factor()
+    except DependentColumnsError as error:
+        dependent = error.column
+    else:
+        eigenvalue = InverseHessian.of(
+            problem, pattern, inverse * scaled.total**0.5
+        ).least_curvature
+        point = solve_stationary(system, pattern, (Q, inverse))
+        if pattern.penalty.allows(pattern.signs, columns).all() and np.all(
+            point.sign_slack(lam) > 0
+        ):
+            return construction(point, point.coef(lam))
+
+    weight = scaled.l1_weight[columns] / len(system.matrix)
+    coef = lasso(system.matrix, system.response, lam, penalty_weight=weight).coef
+    signs = np.zeros(scaled.width)
+    signs[columns] = np.sign(coef)
+    active = Pattern(problem.penalty, signs)
+    try:
+        point = solve_stationary(LeastSquares(scaled, active.columns), active)
     except DependentColumnsError:
-        return _assess(X, loss, lam, support, coef, converged=True)
-    return construction(rows, coef)
-
-
-def for_any_loss(X: Matrix, loss: CheckedLoss, lam: float, support: Indices) -> Construction:
-    """Solve the restricted problem by proximal Newton steps."""
-    from .._fits.proximal_newton import minimise
-
-    coef, _, converged = minimise(to_dense(X[:, support]), loss, np.full(len(support), lam))
-    return _assess(X, loss, lam, support, coef, converged=converged)
+        return _assess(problem, pattern, objective, lam, coef, converged=True)
+    return construction(point, coef)
 
 
 def _assess(
-    X: Matrix, loss: CheckedLoss, lam: float, support: Indices, coef: Floats, *, converged: bool
+    problem: Problem,
+    pattern: Pattern,
+    objective: Objective,
+    lam: float,
+    coef: Floats,
+    *,
+    converged: bool,
 ) -> Construction:
     """Estimate, to first order, how far a computed restricted solution is from an exact one."""
-    n, columns = X.shape[0], to_dense(X[:, support])
-    prediction, reach = columns @ coef, np.abs(columns) @ np.abs(coef)
+    scaled, loss, columns = problem.scaled, objective.loss, pattern.columns
+    matrix, level = to_dense(objective.matrix), rounding_level(scaled.n, len(columns))
+    prediction, terms = matrix @ coef, np.abs(matrix) @ np.abs(coef)
     slopes, hessian = loss.gradient(prediction), loss.hessian(prediction)
-    level = rounding_level(n, len(support))
-    gradient = X.T @ slopes / n
-    rounding = level * (abs(X).T @ loss.gradient_scale(slopes, hessian, reach)) / n
-    own = gradient[support]
-    residual = np.abs(np.where(coef == 0, shrink(own, lam), own + np.copysign(lam, coef)))
+    slope_errors = level * loss.gradient_scale(slopes, hessian, terms) / scaled.n
+    gradient = objective.gradient(coef, slopes)
+    rounding = slope_errors @ np.abs(matrix) + level * objective.ridge * np.abs(coef)
+
+    def hessian_root(curvature: Floats) -> Floats:
+        return with_ridge(_root_of(curvature)(matrix), objective.ridge)
 
     # Strong convexity: a stationarity residual r moves the solution by at most ‖r‖ in the norm of
     # the inverse Hessian. Flat directions leave the gradient as it is, so they are left out.
-    spread = _inverse_diagonal(_weighted(columns, hessian) / np.sqrt(n))
-    energy = float(spread @ (residual + rounding[support]))
-    coef_error = spread * energy
+    sensitivity = _sensitivity(hessian_root(hessian))
+    distance = float(sensitivity @ (objective.violation(coef, gradient) + rounding))
+    coef_error = sensitivity * distance
 
     # Curvature counts only if it survives that error: a Huber residual may sit on its kink.
-    shift = np.abs(columns) @ coef_error + level * reach
+    shift = np.abs(matrix) @ coef_error + level * terms
     least = most = hessian
     if hessian.ndim == 1 and converged:
         nearby = [hessian, loss.hessian(prediction - shift), loss.hessian(prediction + shift)]
         least, most = np.min(nearby, axis=0), np.max(nearby, axis=0)
-    dependent = _curvature(columns, support)[1]
-    eigenvalue, flat = _curvature(_weighted(columns, least), support)
-    dual_error = (rounding + energy * as_operator(_weighted(X, most)).norms() / np.sqrt(n)) / lam
+    eigenvalue, flat = _least_curvature(problem, pattern, hessian_root(least), sensitivity)
+
+    dual, dual_error = np.zeros((2, scaled.width))
+    weigh = _root_of(most)
+    for part in scaled.X.blocks(np.flatnonzero(problem.penalty.signed)):
+        block = scaled.gather(part)
+        lengths = as_operator(weigh(block.T)).norms()
+        dual[part] = -(block @ slopes) / scaled.n
+        dual_error[part] = abs(block) @ slope_errors + distance * lengths
+    dual[columns] = -gradient
+    dual_error[columns] += objective.ridge * coef_error
+    penalties = lam * (pattern.divisors(scaled.l1_weight) / scaled.total)
     return Construction(
-        eigenvalue, dependent, flat, coef, coef_error, -gradient / lam, dual_error, converged
+        objective,
+        eigenvalue,
+        _dependent_column(LeastSquares(scaled, columns)),
+        flat,
+        coef,
+        coef_error,
+        dual / penalties,
+        dual_error / penalties,
+        converged,
     )
 
 
-def _weighted(X: Matrix, hessian: Floats) -> Matrix:
-    """Return ``B`` with ``BᵀB = XᵀHX``."""
+def _root_of(hessian: Floats) -> Callable[[Matrix], Matrix]:
+    """Return the map from ``X`` to a ``B`` with ``BᵀB = XᵀHX/n``."""
+    n = len(hessian)
     if hessian.ndim == 1:
-        return X * np.sqrt(hessian)[:, None]
+        return lambda X: X * np.sqrt(hessian / n)[:, None]
     values, vectors = np.linalg.eigh(hessian)
-    values[values <= rounding_level(len(values), 0) * values[-1]] = 0.0
-    return (vectors * np.sqrt(values)).T @ X
+    values[values <= rounding_level(n, 0) * values[-1]] = 0.0
+    return lambda X: (vectors * np.sqrt(values / n)).T @ X
 
 
-def _curvature(columns: Floats, support: Indices) -> tuple[float, int | None]:
-    """Return the smallest eigenvalue of ``columnsᵀ·columns/n``, and a column that makes it 0."""
+def _sensitivity(hessian_root: Floats) -> Floats:
+    """Return the root of the inverse Hessian's diagonal, with 0 for dependent columns."""
+    kept, _, inverse = factor_independent(hessian_root)
+    sensitivity = np.zeros(hessian_root.shape[1])
+    sensitivity[kept] = np.linalg.norm(inverse, axis=1)
+    return sensitivity
+
+
+def _least_curvature(
+    problem: Problem, pattern: Pattern, hessian_root: Floats, sensitivity: Floats
+) -> tuple[float, int | None]:
+    """Return the smallest eigenvalue of the least Hessian nearby, and a column that makes it 0.
+
+    ``sensitivity`` is that of the Hessian at the computed solution itself.
+    """
     try:
-        return smallest_eigenvalue(factor(columns, support)[1]) / len(columns), None
+        inverse = factor(hessian_root, pattern.columns)[1]
     except DependentColumnsError as error:
         return 0.0, error.column
+    vanishing = (inverse**2).sum(axis=1) > _VANISHING_CURVATURE * sensitivity**2
+    runaways = pattern.columns[vanishing & ~problem.penalty.penalised[pattern.columns]]
+    if len(runaways):
+        return 0.0, int(runaways[-1])  # the intercept comes first, and is named only if alone
+    return InverseHessian.of(problem, pattern, inverse).least_curvature, None
 
 
-def _inverse_diagonal(columns: Floats) -> Floats:
-    """Return the root of the inverse Gram matrix's diagonal, with 0 for dependent columns."""
-    kept, spread = np.arange(columns.shape[1]), np.zeros(columns.shape[1])
-    while True:
-        try:
-            spread[kept] = np.linalg.norm(factor(columns[:, kept], kept)[1], axis=1)
-        except DependentColumnsError as error:
-            kept = kept[kept != error.column]
-        else:
-            return spread
+def _dependent_column(system: LeastSquares) -> int | None:
+    try:
+        system.factor()
+    except DependentColumnsError as error:
+        return error.column
+    return None

@@ -1,6 +1,7 @@
 """Matrix norms, supports, and the subdifferential, prox and ball of the ℓ1 norm."""
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
 
 from .._model.operators import as_operator
@@ -9,7 +10,7 @@ from .._support.arrays import Floats, Indices, MatrixLike, to_dense
 from .._support.inputs import read_matrix, read_vector
 from .._support.scalars import read_non_negative
 
-# A sparse matrix with a side this short has a Gram matrix that is cheap to decompose in full.
+# A matrix with a side this short has a Gram matrix that is cheap to decompose in full.
 _SHORT_SIDE = 200
 
 
@@ -67,17 +68,15 @@ def spectral(matrix: MatrixLike) -> float:
     4.0
     """
     A, _ = read_matrix(matrix, "matrix")
-    if isinstance(A, np.ndarray):
-        return float(np.linalg.norm(A, 2))
-    from scipy.sparse.linalg import svds
-
     largest = float(as_operator(A).maxima().max())
     if largest == 0:
         return 0.0
     A = (A.T if A.shape[0] < A.shape[1] else A) / largest
     if A.shape[1] <= _SHORT_SIDE:
         return largest * float(np.sqrt(np.linalg.eigvalsh(to_dense(A.T @ A))[-1]))
-    return largest * float(svds(A, k=1, return_singular_vectors=False, rng=0)[0])
+    return largest * float(
+        scipy.sparse.linalg.svds(A, k=1, return_singular_vectors=False, rng=0)[0]
+    )
 
 
 def support(coef: ArrayLike) -> Indices:

@@ -1,22 +1,32 @@
-r"""The lasso restricted to a signed support, for every ``lam`` at once.
+"""The lasso restricted to a signed support, for every ``lam`` at once.
 
-With :math:`G = X_S^\top X_S/n` invertible and signs :math:`z`, stationarity on :math:`S` gives the
-coefficients ``a - lam*b`` and the dual vector ``d + c/lam``, where
+Without options, and with ``G = X_SᵀX_S/n`` invertible, stationarity on S with the signs z gives the
+coefficients ``a − lam·b`` and the dual vector ``d + c/lam``, where
 
     a = X_S⁺ y,    b = G⁻¹ z,    c = Xᵀ(y − X_S a)/n,    d = Xᵀ X_S b/n.
 
-Each comes with a first-order estimate of its rounding error, so that a tie is reported as a tie
-whichever way it rounds. The estimates scale with each column's units. They are not proofs.
+The options leave this form as it is. Rows are multiplied by the roots of their weights, the ridge
+adds one row for each column, and z is multiplied by each column's penalty, which may be zero.
+
+Each number comes with a first-order estimate of its rounding error, so that a tie is reported as a
+tie whichever way it rounds. The estimates scale with each column's units. They are not proofs.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import qr, solve_triangular
+from scipy.linalg import norm, qr, solve_triangular
 
 from .._model.operators import as_operator
-from .._model.rounding import rounding_level
-from .._support.arrays import Floats, Indices, Matrix, to_dense
+from .._model.problem import Problem
+from .._model.rounding import FLOOR, rounding_level
+from .._model.scaled import ScaledProblem
+from .._model.units import times_power
+from .._support.arrays import Floats, Indices, to_dense
+from .pattern import Pattern
+
+# A column counts as dependent if it is within so many rounding errors of the others' span.
+DEPENDENT = 8
 
 
 class DependentColumnsError(np.linalg.LinAlgError):
@@ -35,7 +45,7 @@ def factor(columns: Floats, support: Indices) -> tuple[Floats, Floats]:
     lengths = as_operator(columns).norms()
     lengths[lengths == 0] = 1.0
     Q, R = qr(columns / lengths, mode="economic", check_finite=False)
-    limit = 8 * rounding_level(n, k)
+    limit = DEPENDENT * rounding_level(n, k)
     pivots = np.abs(np.diag(R))
     if k > n or pivots.min() <= limit:
         raise DependentColumnsError(int(support[np.argmax(np.append(pivots, 0.0) <= limit)]))
@@ -46,103 +56,19 @@ def factor(columns: Floats, support: Indices) -> tuple[Floats, Floats]:
     return Q, inverse / lengths[:, None]
 
 
-def smallest_eigenvalue(inverse: Floats) -> float:
-    """Return the smallest eigenvalue of ``RᵀR`` from ``R⁻¹``; it is accurate in mixed units."""
-    return float(np.linalg.norm(inverse, 2) ** -2) if len(inverse) else np.inf
+def factor_independent(columns: Floats) -> tuple[Indices, Floats, Floats]:
+    """Drop each column that depends on those before it; return the rest, with their `factor`."""
+    kept = np.arange(columns.shape[1])
+    while True:
+        try:
+            return kept, *factor(columns[:, kept], kept)
+        except DependentColumnsError as error:
+            kept = kept[kept != error.column]
 
 
-@dataclass(frozen=True)
-class Interval:
-    """The values of ``lam`` at which a signed support solves the lasso.
-
-    ``lower`` and ``upper`` treat what is zero to within rounding as zero. Strictly between
-    ``safe_lower`` and ``safe_upper`` every condition holds by more than its rounding error, so the
-    solution there is also unique. A column is None where the end is 0 or infinity for no column's
-    sake. A column that fails or ties at every ``lam`` makes ``upper`` zero.
-    """
-
-    lower: float
-    upper: float
-    lower_column: int | None
-    upper_column: int | None
-    lower_closed: bool  # an end is open if it is 0 or infinity, or a coefficient vanishes there
-    upper_closed: bool
-    safe_lower: float
-    safe_upper: float
-    tied: Indices  # columns on their boundary at every lam
-
-    @property
-    def empty(self) -> bool:
-        """Whether no ``lam`` recovers the signs by more than rounding."""
-        return not self.safe_lower < self.safe_upper
-
-    def __contains__(self, lam: float) -> bool:
-        return self.safe_lower < lam < self.safe_upper
-
-
-@dataclass(frozen=True, eq=False)
-class Rows:
-    """``a`` and ``b``, one entry for each of ``support``; ``c`` and ``d``, one for each column."""
-
-    support: Indices
-    signs: Floats
-    a: Floats
-    b: Floats
-    c: Floats
-    d: Floats
-    a_error: Floats
-    b_error: Floats
-    c_error: Floats
-    d_error: Floats
-
-    def coef(self, lam: float) -> Floats:
-        """Return the stationary coefficients on the support; their signs may be wrong."""
-        return self.a - lam * self.b
-
-    def dual(self, lam: float) -> Floats:
-        """Return the dual vector, of length p."""
-        return self.d + self.c / lam
-
-    def interval(self) -> Interval:
-        """Intersect the conditions ``u + lam*v > 0``: one for each sign, two for other columns."""
-        off = np.delete(np.arange(len(self.c)), self.support)
-        columns = np.concatenate([self.support, off, off])
-        u = np.concatenate([self.signs * self.a, -self.c[off], self.c[off]])
-        v = np.concatenate([-self.signs * self.b, 1 - self.d[off], 1 + self.d[off]])
-        u_error = np.concatenate([self.a_error, self.c_error[off], self.c_error[off]])
-        v_error = np.concatenate([self.b_error, self.d_error[off], self.d_error[off]])
-        safe_lowers, safe_uppers = half_lines(u - u_error, v - v_error)
-        u[np.abs(u) <= u_error] = 0.0
-        v[np.abs(v) <= v_error] = 0.0
-        lowers, uppers = half_lines(u, v)
-        tied = (u == 0) & (v == 0)
-        # An outright failure is a better explanation than a tie.
-        first, last = int(np.argmax(lowers)), int(np.argmin(np.where(tied, 5e-324, uppers)))
-
-        def closed(end: float) -> bool:
-            if not 0 < end < np.inf:
-                return False
-            return bool(np.all(self.signs * self.coef(end) > self.a_error + end * self.b_error))
-
-        def blamed(row: int, end: float) -> int:
-            """Where a coefficient vanishes just as a column enters, name the coefficient."""
-            if row < len(self.support) or closed(end) or end == 0 or not safe_lower < safe_upper:
-                return int(columns[row])
-            slack = self.signs * self.coef(end) - self.a_error - end * self.b_error
-            return int(self.support[np.argmin(slack)])
-
-        safe_lower, safe_upper = float(safe_lowers.max()), float(safe_uppers.min())
-        return Interval(
-            lower=float(lowers[first]),
-            upper=float(uppers[last]),
-            lower_column=blamed(first, lowers[first]) if lowers[first] > 0 else None,
-            upper_column=blamed(last, uppers[last]) if uppers[last] < np.inf else None,
-            lower_closed=closed(lowers[first]),
-            upper_closed=closed(uppers[last]),
-            safe_lower=safe_lower,
-            safe_upper=safe_upper,
-            tied=np.unique(columns[tied]),
-        )
+def with_ridge(rows: Floats, ridge: Floats) -> Floats:
+    """Append the rows that add ``ridge`` to the diagonal of the Gram matrix."""
+    return np.vstack([rows, np.diag(np.sqrt(ridge))]) if ridge.any() else rows
 
 
 def half_lines(u: Floats, v: Floats) -> tuple[Floats, Floats]:
@@ -157,36 +83,130 @@ def half_lines(u: Floats, v: Floats) -> tuple[Floats, Floats]:
     return lowers, np.where((u > 0) | (v > 0), uppers, 0.0)
 
 
-def signed_rows(X: Matrix, y: Floats, support: Indices, signs: Floats) -> Rows:
-    """Solve the stationarity equations on ``support``, with one of ``signs`` for each column.
+@dataclass(frozen=True, eq=False)
+class InverseHessian:
+    """The inverse of a restricted Hessian in the user's units: ``root·rootᵀ·4**exponent``.
 
-    ``X`` and ``y`` are validated, and passed through `rescale` if their units may be extreme.
-    Raises DependentColumnsError if ``X[:, support]`` is rank deficient.
+    The exponent is kept apart, since squaring extreme units would overflow.
     """
-    n = X.shape[0]
-    Q, inverse = factor(to_dense(X[:, support]), support)
-    projected, pulled = Q.T @ y, inverse.T @ signs
-    a, b = inverse @ projected, n * (inverse @ pulled)
+
+    root: Floats
+    exponent: int = 0
+
+    @classmethod
+    def of(cls, problem: Problem, pattern: Pattern, root: Floats) -> "InverseHessian":
+        """Convert ``R⁻¹``, where ``RᵀR`` is the scaled Hessian on the pattern's columns.
+
+        Leaving out the rows of the free columns minimises over them. Under ``standardize``, each
+        coefficient is measured in its column's standard deviations.
+        """
+        support, scale, units = pattern.support, problem.penalty.scale, problem.scaled.units
+        fractions, powers = np.frexp(np.ones(len(support)) if scale is None else scale[support])
+        exponents = powers + units.coef_exponents(support) - units.y
+        common = int(exponents.max()) if len(support) else 0
+        return cls(
+            root[pattern.judged] * times_power(fractions, exponents - common)[:, None], common
+        )
+
+    @property
+    def least_curvature(self) -> float:
+        """The Hessian's smallest eigenvalue. The inverse gives it accurately in any units."""
+        if len(self.root) == 0:
+            return np.inf
+        return float(times_power(np.linalg.norm(self.root, 2) ** -2, -2 * self.exponent))
+
+
+class LeastSquares:
+    """Some columns of a scaled problem, as plain least squares on ``matrix`` and ``response``."""
+
+    def __init__(self, scaled: ScaledProblem, columns: Indices) -> None:
+        self.scaled, self.columns = scaled, columns
+        self.level = max(rounding_level(scaled.n, len(columns)), scaled.product_error)
+        # The proof's norms have a floor, but a column of zeros has no rounding error at all.
+        self.lengths = np.where(scaled.norm > FLOOR, scaled.norm, 0.0)
+        self.roots = np.ones(scaled.n) if scaled.row_weight is None else np.sqrt(scaled.row_weight)
+        self.matrix = (to_dense(scaled.gather(columns)) * self.roots).T
+        if scaled.ridge is not None:
+            self.matrix = with_ridge(self.matrix, scaled.ridge[columns])
+        self.response = np.zeros(len(self.matrix))
+        self.response[: scaled.n] = scaled.y * self.roots
+
+    def factor(self) -> tuple[Floats, Floats]:
+        """Return ``Q`` and ``R⁻¹``, or raise DependentColumnsError."""
+        return factor(self.matrix, self.columns)
+
+    def correlate(self, vectors: Floats) -> Floats:
+        """Return the products of vectors (rows as long as ``response``) with the other columns.
+
+        The rows of the ridge are zero in those columns. The entries for ``columns`` are not valid.
+        """
+        unweighted = vectors[:, : self.scaled.n] / np.where(self.roots > 0, self.roots, 1.0)
+        return self.scaled.correlate(unweighted)
+
+
+@dataclass(frozen=True, eq=False)
+class Stationary:
+    """``a`` and ``b`` for each of the pattern's columns, and ``c`` and ``d`` for every column."""
+
+    pattern: Pattern
+    a: Floats
+    b: Floats
+    c: Floats
+    d: Floats
+    a_error: Floats
+    b_error: Floats
+    c_error: Floats
+    d_error: Floats
+
+    def coef(self, lam: float) -> Floats:
+        """Return the stationary coefficients; their signs may be wrong."""
+        return self.a - lam * self.b
+
+    def coef_error(self, lam: float) -> Floats:
+        """Estimate the rounding error of `coef`."""
+        return self.a_error + lam * self.b_error
+
+    def dual(self, lam: float) -> Floats:
+        """Return the dual vector."""
+        return self.d + self.c / lam
+
+    def dual_error(self, lam: float) -> Floats:
+        """Estimate the rounding error of `dual`."""
+        return self.d_error + self.c_error / lam
+
+    def sign_slack(self, lam: float) -> Floats:
+        """Return by how much more than rounding each coefficient on the support has its sign."""
+        return (self.pattern.signs * self.coef(lam) - self.coef_error(lam))[self.pattern.judged]
+
+
+def solve_stationary(
+    system: LeastSquares, pattern: Pattern, factors: tuple[Floats, Floats] | None = None
+) -> Stationary:
+    """Solve the stationarity equations with the pattern's signs, or raise DependentColumnsError."""
+    scaled, columns, y = system.scaled, pattern.columns, system.response
+    Q, inverse = factors or system.factor()
+    projected, pulled = Q.T @ y, inverse.T @ (scaled.l1_weight[columns] * pattern.signs)
+    a, b = inverse @ projected, inverse @ pulled
     residual, direction = y - Q @ projected, Q @ pulled
-    c, d = (X.T @ np.column_stack([residual / n, direction])).T
-    c[support], d[support] = 0.0, signs
+    divisors = pattern.divisors(scaled.l1_weight)
+    c, d = system.correlate(np.array([residual, direction])) / divisors
+    c[columns], d[columns] = 0.0, pattern.signs * scaled.penalty.penalised[columns]
 
     # The effect, to first order, of moving y and each column by `level` times its length.
-    level = rounding_level(n, len(support))
-    lengths = as_operator(X).norms()
-    own, reach = lengths[support], np.linalg.norm(inverse, axis=1)
-    coupling, condition = np.abs(inverse @ inverse.T) @ own, 1 + reach @ own
+    level, lengths = system.level, system.lengths
+    own, sensitivity = lengths[columns], np.linalg.norm(inverse, axis=1)
+    coupling, condition = np.abs(inverse @ inverse.T) @ own, 1 + sensitivity @ own
     fit_size, slope_size = np.linalg.norm(y) + own @ np.abs(a), own @ np.abs(b)
-    residual_size, direction_size = np.linalg.norm(residual), np.linalg.norm(direction)
-    return Rows(
-        support,
-        signs,
+    # SciPy's norm does not square its entries, which carry the penalty's weights.
+    residual_size, direction_size = np.linalg.norm(residual), norm(direction, check_finite=False)
+    return Stationary(
+        pattern,
         a,
         b,
         c,
         d,
-        a_error=level * (reach * fit_size + coupling * residual_size),
-        b_error=level * (reach * slope_size + coupling * n * direction_size),
-        c_error=level * lengths * (fit_size + condition * residual_size) / n,
-        d_error=level * lengths * (slope_size / n + condition * direction_size),
+        a_error=level * (sensitivity * fit_size + coupling * residual_size),
+        b_error=level * (sensitivity * slope_size + coupling * direction_size),
+        c_error=level * lengths * (fit_size + condition * residual_size) / divisors,
+        d_error=level * lengths * (slope_size + condition * direction_size) / divisors,
     )

@@ -4,20 +4,26 @@ Each is a generator of iterates. One driver validates, measures the duality gap 
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._model.arithmetic import standard_arithmetic
+from .._model.coefficients import Coefficients
 from .._model.operators import as_operator
 from .._model.penalty import shrink
+from .._model.units import exponent_of, times_power
 from .._support.arrays import Floats, Indices, Matrix, MatrixLike, Names
 from .._support.inputs import read_data
-from .._support.results import Result, Table, label, public
+from .._support.results import Table, public
 from .._support.scalars import read_count, read_lam, read_positive, read_switch
 from .._support.warnings import ConvergenceWarning, warn
 from .norms import spectral
+
+# With every entry of X and y below 1, so is lam_max, and a larger penalty changes nothing.
+_LARGEST_USEFUL_LAM = 2.0
 
 
 def ista_steps(X: Matrix, y: Floats, lam: float) -> Iterator[Floats]:
@@ -57,23 +63,20 @@ def coordinate_descent_steps(X: Matrix, y: Floats, lam: float) -> Iterator[Float
         yield coef.copy()
 
 
-def _columns(X: Matrix) -> list[tuple[int, Indices | slice, Matrix]]:
+def _columns(X: Matrix) -> list[tuple[int, Indices, Matrix]]:
     """List each non-zero column's index, stored rows and values."""
-    rows: Sequence[Indices | slice]
-    if isinstance(X, np.ndarray):
-        rows, values = [slice(None)] * X.shape[1], list(np.ascontiguousarray(X.T))
-    else:
-        rows, values = np.split(X.indices, X.indptr[1:-1]), np.split(X.data, X.indptr[1:-1])
-    return [(j, rows[j], x) for j, x in enumerate(values) if x @ x > 0]
+    stored = map(as_operator(X).column, range(X.shape[1]))
+    return [(j, rows, x) for j, (rows, x) in enumerate(stored) if x @ x > 0]
 
 
 @public("lasso_witness.solvers")
 @dataclass(frozen=True, eq=False, repr=False)
-class History(Result):
+class History(Coefficients):
     """A floating-point solver's last iterate, and how it got there.
 
     Entry 0 of each series is the start, ``w = 0``. A small gap bounds the objective's error
-    and does not settle the signs: pass `coef` to ``certify`` for that.
+    and does not settle the signs: pass `coef` to ``certify`` for that. The result is true or false
+    as ``converged`` is.
 
     Attributes
     ----------
@@ -110,23 +113,21 @@ class History(Result):
         """The number of steps, or of sweeps over the columns for coordinate descent."""
         return len(self.gaps) - 1
 
+    def __bool__(self) -> bool:
+        return self.converged
+
     def _table(self) -> Table:
-        return Table(
-            f"{self.method} (floating point)",
-            facts=[
-                ("lam", self.lam),
-                ("iterations", self.iterations),
-                ("converged", self.converged),
-                ("objective", self.objectives[-1]),
-                ("duality gap", f"{self.gaps[-1]:.1e}"),
-            ],
-            header=("column", "coef"),
-            rows=[
-                (label(self.feature_names, j), value) for j, value in enumerate(self.coef) if value
-            ],
-        )
+        facts = [
+            ("lam", self.lam),
+            ("iterations", self.iterations),
+            ("converged", self.converged),
+            ("objective", self.objectives[-1]),
+            ("duality gap", f"{self.gaps[-1]:.1e}"),
+        ]
+        return self._coefficient_table(f"{self.method} (floating point)", facts)
 
 
+@standard_arithmetic
 def ista(
     X: MatrixLike,
     y: ArrayLike,
@@ -174,6 +175,7 @@ def ista(
     return _run("ISTA", ista_steps, X, y, lam, tol, max_iter, keep_coefs)
 
 
+@standard_arithmetic
 def fista(
     X: MatrixLike,
     y: ArrayLike,
@@ -208,6 +210,7 @@ def fista(
     return _run("FISTA", fista_steps, X, y, lam, tol, max_iter, keep_coefs)
 
 
+@standard_arithmetic
 def coordinate_descent(
     X: MatrixLike,
     y: ArrayLike,
@@ -270,17 +273,19 @@ def _run(
     matrix, response, names = read_data(X, y)
     lam, tol = read_lam(lam), read_positive(tol, "tol")
     max_iter, keep_coefs = read_count(max_iter, "max_iter"), read_switch(keep_coefs, "keep_coefs")
-    # Powers of two leave every iterate's digits alone and keep the squares in range.
-    x_unit, y_unit = _unit(as_operator(matrix).maxima()), _unit(response)
-    matrix, response = matrix / x_unit, response / y_unit
-    # In these units lam_max is below 4, so a larger penalty changes nothing.
-    scaled_lam = min(lam / x_unit / y_unit, 4.0)
+    # One power of two for all of X keeps the squares in range and leaves every iterate's digits
+    # alone. A power for each column would change the steps of ISTA and FISTA.
+    operator = as_operator(matrix)
+    x_power, y_power = exponent_of(operator.maxima()), exponent_of(response)
+    matrix = operator.rescaled(np.full(operator.p, -x_power)).matrix
+    response = times_power(response, -y_power)
+    scaled_lam = min(float(times_power(lam, -x_power - y_power)), _LARGEST_USEFUL_LAM)
 
     coef, iterates = np.zeros(matrix.shape[1]), steps(matrix, response, scaled_lam)
     records, coefs = [], []
     while True:
         objective, gap = _objective_and_gap(matrix, response, scaled_lam, coef)
-        records.append((objective * y_unit * y_unit, gap * y_unit * y_unit, np.count_nonzero(coef)))
+        records.append((objective, gap, np.count_nonzero(coef)))
         if keep_coefs:
             coefs.append(coef)
         if (converged := gap <= tol * objective) or len(records) > max_iter:
@@ -293,12 +298,15 @@ def _run(
             "or use lasso."
         )
         warn(msg, ConvergenceWarning)
-    objectives, gaps, sizes = map(np.array, zip(*records, strict=True))
-    kept = np.array(coefs) * y_unit / x_unit if keep_coefs else None
-    coef = coef * y_unit / x_unit
-    return History(method, coef, lam, converged, objectives, gaps, sizes, kept, names)
-
-
-def _unit(values: Floats) -> float:
-    """Return the power of two that brings the largest value into [1, 2)."""
-    return math.ldexp(0.5, math.frexp(np.abs(values).max())[1])
+    objectives, gaps, sizes = zip(*records, strict=True)
+    return History(
+        method=method,
+        coef=times_power(coef, y_power - x_power),
+        lam=lam,
+        converged=converged,
+        objectives=times_power(objectives, 2 * y_power),
+        gaps=times_power(gaps, 2 * y_power),
+        support_sizes=np.array(sizes),
+        coefs=times_power(coefs, y_power - x_power) if keep_coefs else None,
+        feature_names=names,
+    )

@@ -5,18 +5,21 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._fits.proximal_newton import rescale
+from .._model.arithmetic import standard_arithmetic
+from .._model.coefficients import option_facts
+from .._model.options import Options
+from .._model.problem import Problem, read_problem
 from .._model.units import times_power
 from .._support.arrays import Floats, Indices, MatrixLike, Names
-from .._support.inputs import read_data, read_per_column
+from .._support.inputs import read_coefficients
 from .._support.results import Result, Table, describe, label, listing, public
 from .._support.scalars import read_number
-from .restricted import (
-    DependentColumnsError,
-    Interval,
-    Rows,
-    signed_rows,
-)
+from .interval import Interval, interval_of
+from .pattern import NO_OPTIONS, Pattern
+from .restricted import DependentColumnsError, LeastSquares, Stationary, solve_stationary
+
+# Ends that cross by less than this share are reported as a tie.
+_TOUCHING = 1e-9
 
 
 @public("lasso_witness")
@@ -26,6 +29,7 @@ class RecoveryWindow(Result):
 
     ``lam in window`` asks whether the solution at ``lam`` has those signs and is unique, by more
     than rounding. Like the witness, it answers no at the ends themselves, even at a closed one.
+    The window itself is true unless it is empty.
 
     Attributes
     ----------
@@ -44,8 +48,11 @@ class RecoveryWindow(Result):
     support, signs : ndarray of int, shapes (k,) and (p,)
     coef_offset, coef_slope, dual_offset, dual_slope : ndarray, shape (p,)
         With the signs imposed, the coefficients are ``coef_offset + lam * coef_slope`` and the
-        dual vector is ``dual_offset + dual_slope / lam``. NaN if the support is dependent.
+        dual vector is ``dual_offset + dual_slope / lam``, which is 0 on columns without a finite,
+        positive penalty. NaN if the support is dependent or the options forbid the signs.
     feature_names : tuple of str or None
+    options : Options
+        The options of the problem.
     """
 
     lower: float
@@ -65,6 +72,10 @@ class RecoveryWindow(Result):
     dual_slope: Floats
     feature_names: Names
     _interior: tuple[float, float] = (0.0, 0.0)
+    options: Options = NO_OPTIONS
+
+    def __bool__(self) -> bool:
+        return not self.empty
 
     def __contains__(self, lam: float) -> bool:
         return self._interior[0] < read_number(lam, "lam") < self._interior[1]
@@ -75,17 +86,30 @@ class RecoveryWindow(Result):
             ("lower", self.lower, self.lower_closed, self.lower_column),
             ("upper", self.upper, self.upper_closed, self.upper_column),
         ]
-        span = f"{'(['[self.lower_closed]}{self.lower:.6g}, {self.upper:.6g}"
+        left, right = "[" if self.lower_closed else "(", "]" if self.upper_closed else ")"
+        span = f"{left}{self.lower:.6g}, {self.upper:.6g}{right}"
         return Table(
-            "Recovery window: " + ("empty" if self.empty else span + ")]"[self.upper_closed]),
-            facts=[("support", listing(names, self.support))],
+            "Recovery window: " + ("empty" if self.empty else span),
+            facts=[("support", listing(names, self.support)), *option_facts(self.options)],
             header=("end", "lam", "closed", "set by"),
             rows=[(*end, "-" if j is None else label(names, j)) for *end, j in ends],
             notes=[self.reason],
         )
 
 
-def recovery_window(X: MatrixLike, y: ArrayLike, truth: ArrayLike) -> RecoveryWindow:
+@standard_arithmetic
+def recovery_window(
+    X: MatrixLike,
+    y: ArrayLike,
+    truth: ArrayLike,
+    *,
+    intercept: bool = False,
+    standardize: bool = False,
+    penalty_weight: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    ridge: float = 0.0,
+    positive: bool | ArrayLike = False,
+) -> RecoveryWindow:
     r"""Return the interval of ``lam`` over which the lasso has exactly the signs of ``truth``.
 
     On the support :math:`S` with signs :math:`z`, stationarity forces
@@ -106,8 +130,11 @@ def recovery_window(X: MatrixLike, y: ArrayLike, truth: ArrayLike) -> RecoveryWi
     ----------
     X : array_like or sparse matrix, shape (n, p)
     y : array_like, shape (n,)
-    truth : array_like, shape (p,)
+    truth : array_like, shape (p,), or a fit
         Only its signs are used.
+    intercept, standardize, penalty_weight, sample_weight, ridge, positive
+        As for `lasso`, with the meanings that `witness` lists. The solution still has the form
+        above, so the window is still one interval; ``ridge`` is fixed while ``lam`` varies.
 
     Returns
     -------
@@ -123,21 +150,38 @@ def recovery_window(X: MatrixLike, y: ArrayLike, truth: ArrayLike) -> RecoveryWi
     >>> 1.0 in window
     True
     """
-    X, response, names = read_data(X, y)
-    p = X.shape[1]
-    signs = np.sign(read_per_column(truth, "truth", p, names)).astype(np.intp)
-    support = np.flatnonzero(signs)
-    (X, x_units), (response, y_units) = rescale(X), rescale(response)
+    problem = read_problem(
+        X,
+        y,
+        intercept=intercept,
+        standardize=standardize,
+        penalty_weight=penalty_weight,
+        sample_weight=sample_weight,
+        ridge=ridge,
+        positive=positive,
+    )
+    problem.require_in_range()
+    p, names, scaled = problem.p, problem.names, problem.scaled
+    signs = np.sign(read_coefficients(truth, "truth", p, names))
+    pattern = Pattern(problem.penalty, signs)
+    if pattern.forbidden is not None:
+        return _never(problem, signs, pattern.forbidden, pattern.why_forbidden(names))
     try:
-        rows = signed_rows(X, response, support, signs[support].astype(np.float64))
+        point = solve_stationary(LeastSquares(scaled, pattern.columns), pattern)
     except DependentColumnsError as error:
-        return _dependent(error.column, signs, names)
-    interval, units = rows.interval(), x_units + y_units
-    lower, upper, *interior = times_power(
-        [interval.lower, interval.upper, interval.safe_lower, interval.safe_upper], units
+        reason = (
+            f"{pattern.why_dependent(error.column, names)}, to within rounding, so a solution with "
+            "these signs is never the only one."
+        )
+        return _never(problem, signs, error.column, reason)
+    interval, units, columns = interval_of(point), scaled.units, pattern.columns
+    lower, upper, safe_lower, safe_upper = units.unscale_lams(
+        [interval.lower, interval.upper, interval.safe_lower, interval.safe_upper]
     ).tolist()
-    offset, slope = np.zeros((2, p))
-    offset[support], slope[support] = rows.a, -rows.b
+    offset, slope = np.zeros((2, scaled.width))
+    offset[columns] = units.unscale_coefs(columns, point.a)
+    slope[columns] = times_power(-point.b, units.coef_exponents(columns) - units.lam)
+    dual_offset, dual_slope = np.where(problem.penalty.penalised, [point.d, point.c], 0.0)
     return RecoveryWindow(
         lower=lower,
         upper=upper,
@@ -146,20 +190,22 @@ def recovery_window(X: MatrixLike, y: ArrayLike, truth: ArrayLike) -> RecoveryWi
         upper_column=interval.upper_column,
         lower_closed=interval.lower_closed,
         upper_closed=interval.upper_closed,
-        reason=_explain(interval, rows, lower, upper, names),
+        reason=_explain(interval, point, lower, upper, names),
         tied=interval.tied,
-        support=support,
-        signs=signs,
-        coef_offset=times_power(offset, y_units - x_units),
-        coef_slope=times_power(slope, -2 * x_units),
-        dual_offset=rows.d,
-        dual_slope=times_power(rows.c, units),
+        support=np.flatnonzero(signs),
+        signs=signs.astype(np.intp),
+        coef_offset=offset[:p],
+        coef_slope=slope[:p],
+        dual_offset=dual_offset[:p],
+        dual_slope=units.unscale_lams(dual_slope[:p]),
         feature_names=names,
-        _interior=(interior[0], interior[1]),
+        _interior=(safe_lower, safe_upper),
+        options=problem.options,
     )
 
 
-def _dependent(column: int, signs: Indices, names: Names) -> RecoveryWindow:
+def _never(problem: Problem, signs: Floats, column: int, reason: str) -> RecoveryWindow:
+    """Return the empty window of signs for which there is no stationary point to follow."""
     unknown = np.full(len(signs), np.nan)
     return RecoveryWindow(
         lower=0.0,
@@ -169,24 +215,26 @@ def _dependent(column: int, signs: Indices, names: Names) -> RecoveryWindow:
         upper_column=column,
         lower_closed=False,
         upper_closed=False,
-        reason=(
-            f"On the support, {describe(names, column)} depends on the columns before it, to "
-            "within rounding, so a solution with these signs is never the only one."
-        ),
+        reason=reason,
         tied=np.zeros(0, dtype=np.intp),
         support=np.flatnonzero(signs),
-        signs=signs,
+        signs=signs.astype(np.intp),
         coef_offset=unknown,
         coef_slope=unknown,
         dual_offset=unknown,
         dual_slope=unknown,
-        feature_names=names,
+        feature_names=problem.names,
+        options=problem.options,
     )
 
 
-def _explain(interval: Interval, rows: Rows, lower: float, upper: float, names: Names) -> str:
+def _explain(
+    interval: Interval, point: Stationary, lower: float, upper: float, names: Names
+) -> str:
+    pattern = point.pattern
+
     def event(column: int) -> str:
-        verb = "loses its sign" if column in rows.support else "enters"
+        verb = "loses its sign" if column in pattern.support else "enters"
         return f"{describe(names, column)} {verb}"
 
     first, last = interval.lower_column, interval.upper_column
@@ -197,17 +245,20 @@ def _explain(interval: Interval, rows: Rows, lower: float, upper: float, names: 
                 f"A tie: {column} is on its boundary at every lam, to within rounding (as a "
                 "duplicate of a support column is), so a unique solution cannot be shown."
             )
-        if last in rows.support:
+        if last in pattern.support:
             return f"At no lam does the coefficient of {column} have the true sign."
+        if not pattern.penalty.penalised[last]:
+            return f"At every lam, the loss falls as {column}, which has no penalty, rises from 0."
+        allowed = "below 1" if pattern.positive[last] else "inside [-1, 1]"
         return (
-            f"At no lam is the dual coordinate of {column} inside [−1, 1]: the irrepresentable "
-            f"condition fails there, with the value {abs(rows.d[last]):.6g}."
+            f"At no lam is the dual coordinate of {column} {allowed}: the irrepresentable "
+            f"condition fails there, with the value {abs(point.d[last]):.6g}."
         )
-    below = "no column sets a lower end" if first is None else f"below {lower:.6g}, {event(first)}"
+    below = "No column sets a lower end" if first is None else f"Below {lower:.6g}, {event(first)}"
     above = "no column sets an upper end" if last is None else f"above {upper:.6g}, {event(last)}"
-    ends = f"{below[0].upper()}{below[1:]}; {above}."
+    ends = f"{below}; {above}."
     if not interval.empty:
         return ends
-    if interval.lower > interval.upper * (1 + 1e-9):
+    if interval.lower > interval.upper * (1 + _TOUCHING):
         return f"{ends} No lam avoids both."
     return f"{ends} A tie: no lam meets every condition by more than rounding."

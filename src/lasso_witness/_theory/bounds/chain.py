@@ -6,27 +6,56 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..._model.arithmetic import standard_arithmetic
+from ..._model.problem import read_design
+from ..._model.units import times_power
 from ..._support.arrays import MatrixLike, to_dense
-from ..._support.inputs import read_matrix, read_per_column
+from ..._support.inputs import read_coefficients, read_matrix
 from ..._support.results import Result, Table, public
 from ..._support.scalars import read_lam, read_positive
 from ..geometry import require_geometry
 from ..norms import induced_inf, max_entry
+from ..pattern import Pattern
 from .guarantees import nonempty_support, rademacher_lam
 
 _LECTURE_BETA = 0.5
 # Values within this relative distance count as equal.
 _EQUAL = 1e-12
+# The links hold G, its inverse and products of the two, so G must be well within range.
+_EIGENVALUE_RANGE = (1e-150, 1e150)
+# Tables spell out the symbols, so that they print on any console. The order matters.
+_SPELLINGS = (
+    ("‖∞", "‖_inf"),
+    ("‖max", "‖_max"),
+    ("‖₂", "‖_2"),
+    ("‖·‖", "‖.‖"),
+    ("√s‖", "√s·‖"),
+    ("s√s", "s·√s"),
+    ("AG", "A G"),
+    ("⁻¹z", "⁻¹ z"),
+    ("‖", "||"),
+    ("⁻¹", "^-1"),
+    ("√s", "sqrt(s)"),
+    ("·", "*"),
+    ("λ", "lam*"),
+    ("φ", "phi"),
+    ("β", "beta"),
+    ("≤", "<="),
+    ("≥", ">="),
+)
 
 
 @public("lasso_witness.bounds")
-@dataclass(frozen=True)
-class Link:
+@dataclass(frozen=True, repr=False)
+class Link(Result):
     """One quantity in a chain of inequalities; it is at least the one before it.
+
+    It is true if ``enough`` is.
 
     Attributes
     ----------
     expression : str
+        In mathematical symbols, for labels. Printing the link spells them out.
     value : float
     slack : float
         The value over the previous link's; 1 for the first link.
@@ -42,11 +71,22 @@ class Link:
     reason: str
     enough: bool | None
 
+    def __bool__(self) -> bool:
+        return bool(self.enough)
+
+    def _table(self) -> Table:
+        facts: list[tuple[str, object]] = [("value", self.value), ("slack", self.slack)]
+        if self.enough is not None:
+            facts.append(("enough", self.enough))
+        return Table(f"Link {_spelt(self.expression)}", facts, notes=[_spelt(self.reason)])
+
 
 @public("lasso_witness.bounds")
 @dataclass(frozen=True, eq=False, repr=False)
 class Chain(Result):
     """The lecture's three chains of inequalities on one design, in floating point.
+
+    Each link has its own verdict and the whole has none, so ``bool(chain)`` raises an error.
 
     Attributes
     ----------
@@ -72,32 +112,37 @@ class Chain(Result):
     eigenvalue: float
     smallest: float
 
+    def __bool__(self) -> bool:
+        msg = "A Chain has no single verdict; test one link, such as chain.dual[0].enough."
+        raise TypeError(msg)
+
     def _table(self) -> Table:
         parts = (("eq. 8", self.inverse), ("Step 5", self.dual), ("Step 6", self.error))
         rows = [
             (
                 "" if i else name,
-                f"{'≤' if i else ' '} {link.expression}",
+                ("<= " if i else "   ") + _spelt(link.expression),
                 link.value,
-                f"×{link.slack:.3g}" if i else "",
+                f"x{link.slack:.3g}" if i else "",
                 "" if link.enough is None else link.enough,
-                link.reason,
+                _spelt(link.reason),
             )
             for name, links in parts
             for i, link in enumerate(links)
         ]
         return Table(
             "The lecture's inequalities, link by link",
-            facts=[("lam", self.lam), ("β", self.beta), ("φ_min(G)", self.eigenvalue)],
+            facts=[("lam", self.lam), ("beta", self.beta), ("phi_min(G)", self.eigenvalue)],
             header=("part", "quantity", "value", "slack", "enough", "why"),
             rows=rows,
             notes=[
-                "G = X_SᵀX_S/n, A = X_SᶜᵀX_S/n, z = sign(truth) on S and s = |S|. Step 5 needs a "
-                f"value below 1, and Step 6 one below {self.smallest:.6g}."
+                "G = X_S^T X_S/n, A = X_off^T X_S/n, z = sign(truth) on S and s = |S|. Step 5 "
+                f"needs a value below 1, and Step 6 one below {self.smallest:.6g}."
             ],
         )
 
 
+@standard_arithmetic
 def lecture_chain(
     X: MatrixLike, truth: ArrayLike, *, lam: float | None = None, beta: float | None = None
 ) -> Chain:
@@ -114,7 +159,7 @@ def lecture_chain(
     Parameters
     ----------
     X : array_like or sparse matrix, shape (n, p)
-    truth : array_like, shape (p,)
+    truth : array_like, shape (p,), or a fit
         The columns of its support must be independent.
     lam : float, optional
         By default `rademacher_lam`.
@@ -135,21 +180,26 @@ def lecture_chain(
     >>> [link.enough for link in chain.dual]  # only the bound as printed is too weak
     [True, True, True, True, True, True, False]
     """
-    matrix, names = read_matrix(X)
-    true_coef = read_per_column(truth, "truth", matrix.shape[1], names)
+    problem = read_design(X)
+    problem.require_in_range()
+    true_coef = read_coefficients(truth, "truth", problem.p, problem.names)
     support = nonempty_support(true_coef)
     lam = rademacher_lam(true_coef) if lam is None else read_lam(lam)
-    measured = require_geometry(matrix, support, names)
+    measured = require_geometry(problem, Pattern(problem.penalty, np.sign(true_coef)))
     least = measured.eigenvalue
+    if not _EIGENVALUE_RANGE[0] < least < _EIGENVALUE_RANGE[1]:
+        msg = "The entries of X are too far from 1 for the links to be finite; change their units."
+        raise ValueError(msg)
     beta = min(_LECTURE_BETA, least) if beta is None else read_positive(beta, "beta")
     if beta > least * (1 + _EQUAL):
         msg = f"beta must not exceed the smallest eigenvalue of G, {least:.6g}; got {beta}."
         raise ValueError(msg)
 
-    s, signs = len(support), np.sign(true_coef[support])
+    s, signs, matrix = len(support), np.sign(true_coef[support]), problem.X.matrix
     cross = np.abs(to_dense(matrix.T @ matrix[:, support])[measured.off]) / matrix.shape[0]
     a_inf, a_max = cross.sum(axis=1).max(initial=0.0), cross.max(initial=0.0)
-    inverse, root = induced_inf(measured.inverse), math.sqrt(s)
+    half = times_power(measured.inverse.root, measured.inverse.exponent)
+    inverse, root = induced_inf(half @ half.T), math.sqrt(s)
     smallest = float(np.abs(true_coef[support]).min())
     return Chain(
         inverse=_links(
@@ -158,8 +208,8 @@ def lecture_chain(
             ("√s/β", root / beta, "φ_min ≥ β"),
         ),
         dual=_links(
-            ("‖AG⁻¹z‖∞", np.abs(measured.regression @ signs).max(initial=0.0), "exact"),
-            ("‖AG⁻¹‖∞", measured.row_sums.max(initial=0.0), "worst signs"),
+            ("‖AG⁻¹z‖∞", measured.irrepresentable()[0], "exact"),
+            ("‖AG⁻¹‖∞", measured.incoherence()[0], "worst signs"),
             ("‖A‖∞·‖G⁻¹‖∞", a_inf * inverse, "norm of a product"),
             ("s·‖A‖max·‖G⁻¹‖∞", s * a_max * inverse, "largest entry"),
             ("s√s·‖A‖max/φ_min", s * root * a_max / least, "‖·‖∞ ≤ √s‖·‖₂"),
@@ -168,7 +218,7 @@ def lecture_chain(
             goal=1.0,
         ),
         error=_links(
-            ("λ‖G⁻¹z‖∞", lam * np.abs(measured.inverse @ signs).max(), "exact"),
+            ("λ‖G⁻¹z‖∞", lam * np.abs(half @ (half.T @ signs)).max(), "exact"),
             ("λ‖G⁻¹‖∞", lam * inverse, "worst signs"),
             ("λ√s/φ_min", lam * root / least, "‖·‖∞ ≤ √s‖·‖₂"),
             ("λ√s/β", lam * root / beta, "Step 6, repaired"),
@@ -214,6 +264,12 @@ def product_bounds(A: MatrixLike, B: MatrixLike) -> dict[str, float]:
         "max_entry": k * max_entry(left) * induced_inf(right),
         "lecture": k * induced_inf(left) * induced_inf(right.T),
     }
+
+
+def _spelt(text: str) -> str:
+    for symbol, spelling in _SPELLINGS:
+        text = text.replace(symbol, spelling)
+    return text
 
 
 def _links(*entries: tuple[str, float, str], goal: float | None = None) -> tuple[Link, ...]:

@@ -1,20 +1,21 @@
 """Sufficient conditions for sign recovery, with every constant explicit."""
 
 import math
+from bisect import bisect_left
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..._fits.proximal_newton import rescale
-from ..._model.operators import as_operator
+from ..._model.arithmetic import standard_arithmetic
+from ..._model.problem import read_design
 from ..._model.units import times_power
 from ..._support.arrays import Floats, Indices, MatrixLike
-from ..._support.inputs import read_matrix, read_per_column, read_vector
+from ..._support.inputs import read_coefficients, read_vector
 from ..._support.results import Result, Table, describe, public
 from ..._support.scalars import read_count, read_lam, read_non_negative, read_number, read_switch
-from ..geometry import require_geometry
+from ..geometry import pattern_on, require_geometry
 from .tails import probability, read_sizes
 
 
@@ -47,17 +48,14 @@ def rademacher_sample_size(
     n = math.ceil(16 * s ** (3 if _is_lecture(theorem) else 1) * math.log(p))
     if failure is None:
         return n
-    target, too_few = math.log(_read_failure(failure)), 0
+    target = math.log(_read_failure(failure))
 
     def enough(rows: int) -> bool:
         return rademacher_failure(rows, p, s, theorem=theorem, log=True) <= target
 
     while not enough(n):
         n *= 2
-    while n - too_few > 1:
-        middle = (n + too_few) // 2
-        too_few, n = (too_few, middle) if enough(middle) else (middle, n)
-    return n
+    return bisect_left(range(n), True, lo=1, key=enough)
 
 
 def rademacher_failure(
@@ -147,7 +145,8 @@ def rademacher_lam(truth: ArrayLike, *, lecture: bool = False) -> float:
 class Guarantee(Result):
     """What the noisy fixed-design theorem promises, evaluated in floating point.
 
-    Each promise holds with probability at least ``1 - failure``.
+    Each promise holds with probability at least ``1 - failure``. The result is true or false as
+    ``signs_recovered`` is.
 
     Attributes
     ----------
@@ -177,9 +176,14 @@ class Guarantee(Result):
     failure: float
     reason: str
 
+    def __bool__(self) -> bool:
+        return self.signs_recovered
+
     def _table(self) -> Table:
+        # Rounded to six digits, a high probability would read as certainty.
+        chance = f"{1 - self.failure:.6g}" if self.failure >= 1e-4 else f"1 - {self.failure:.6g}"
         return Table(
-            f"Fixed-design guarantee, with probability at least {1 - self.failure:.6g}",
+            f"Fixed-design guarantee, with probability at least {chance}",
             facts=[
                 ("lam", self.lam),
                 ("no false positives", self.no_false_positives),
@@ -194,6 +198,7 @@ class Guarantee(Result):
         )
 
 
+@standard_arithmetic
 def fixed_design_guarantee(
     X: MatrixLike,
     truth: ArrayLike,
@@ -220,7 +225,7 @@ def fixed_design_guarantee(
     Parameters
     ----------
     X : array_like or sparse matrix, shape (n, p)
-    truth : array_like, shape (p,)
+    truth : array_like, shape (p,), or a fit
         The columns of its support must be independent.
     noise : float
         :math:`\sigma`, the sub-Gaussian parameter of the independent, centred errors. For Gaussian
@@ -251,41 +256,49 @@ def fixed_design_guarantee(
     >>> promise.signs_recovered, round(promise.lam, 3), round(promise.error, 3)
     (True, 0.212, 0.371)
     """
-    matrix, names = read_matrix(X)
-    n, p = matrix.shape
-    sizes = np.abs(read_per_column(truth, "truth", p, names))
+    problem = read_design(X)
+    problem.require_in_range()
+    n, p, names, scaled = problem.n, problem.p, problem.names, problem.scaled
+    sizes = np.abs(read_coefficients(truth, "truth", p, names))
     noise, failure = read_non_negative(noise, "noise"), _read_failure(failure)
-    support, (matrix, units) = nonempty_support(sizes), rescale(matrix)
-    measured = require_geometry(matrix, support, names)
-    gamma, smallest = 1 - float(measured.row_sums.max(initial=0.0)), float(sizes[support].min())
+    support = nonempty_support(sizes)
+    measured = require_geometry(problem, pattern_on(problem, support))
+    incoherence, verdict = measured.incoherence()
+    gamma, smallest, off = 1 - incoherence, float(sizes[support].min()), measured.off
 
     def deviation(count: int) -> float:
         return noise * math.sqrt(2 * (math.log(4 * max(count, 1)) - math.log(failure)) / n)
 
-    # Lengths carry X's units once; `bias` is applied in two halves so that it cannot overflow.
-    unit = float(times_power(1.0, units))
-    bias = float(np.abs(measured.inverse).sum(axis=1).max()) / unit
-    spread = deviation(len(support)) / math.sqrt(measured.eigenvalue) / unit
-    longest = (
-        float(as_operator(matrix).norms()[measured.off].max(initial=0.0)) / math.sqrt(n) * unit
-    )
-    lower = longest * deviation(p - len(support)) / gamma if measured.incoherent else math.inf
-    upper = max(smallest - spread, 0.0) / bias * unit
+    # The error is lam·‖G⁻¹‖∞ + spread. G⁻¹ itself may overflow, so its exponent is applied last.
+    root, exponent = measured.inverse.root, measured.inverse.exponent
+    inverse_norm = float(np.abs(root @ root.T).sum(axis=1).max())
+    spread = float(times_power(deviation(len(support)) * np.linalg.norm(root, 2), exponent))
+
+    def lam_for(bias: float) -> float:
+        return float(times_power(bias / inverse_norm, -2 * exponent))
+
+    lengths = times_power(scaled.X.norms()[off], -scaled.units.coef_exponents(off))
+    longest = float(lengths.max(initial=0.0)) / math.sqrt(n)
+    lower = longest * deviation(len(off)) / gamma if verdict.holds else math.inf
+    upper = lam_for(max(smallest - spread, 0.0))
     if lam is None:
-        lam = lower if 0 < lower < math.inf else (upper or smallest / bias * unit) / 2
+        lam = lower if 0 < lower < math.inf else (upper or lam_for(smallest)) / 2
+        if not 0 < lam < math.inf:
+            msg = "A suitable lam is out of floating-point range; change the units of X or truth."
+            raise ValueError(msg)
     else:
         lam = read_lam(lam)
-    applies = measured.incoherent and lam >= lower
-    error = lam / unit * bias + spread if applies else math.inf
-    if not measured.incoherent:
-        column = measured.off[np.argmax(measured.row_sums + measured.error)]
+    applies = verdict.holds and lam >= lower
+    error = float(times_power(lam * inverse_norm, 2 * exponent)) + spread if applies else math.inf
+    if not verdict.holds:
+        column = off[verdict.worst]
         reason = f"Mutual incoherence fails at {describe(names, column)}, so nothing is promised."
     elif not applies:
         reason = f"This lam is below {lower:.6g}, too small to be sure of keeping the noise out."
     else:
         relation = "is below" if error < smallest else "does not stay below"
         reason = f"The error bound {relation} the smallest true coefficient, {smallest:.6g}."
-    eigenvalue = measured.eigenvalue * unit * unit
+    eigenvalue = measured.eigenvalue
     return Guarantee(
         applies, error < smallest, error, lam, lower, upper, gamma, eigenvalue, failure, reason
     )

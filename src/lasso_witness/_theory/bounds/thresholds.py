@@ -13,7 +13,7 @@ from ..._support.matrices import read_covariance
 from ..._support.results import Result, Table, public
 from ..._support.scalars import read_lam, read_non_negative, read_number
 from ..._support.supports import read_support
-from ..geometry import require_geometry
+from ..geometry import Covariance, pattern_on, require_geometry
 from .tails import read_sizes
 
 
@@ -139,16 +139,18 @@ def gaussian_thresholds(covariance: MatrixLike, support: ArrayLike) -> GaussianT
     if not 0 < len(on) < len(sigma) - 1:
         msg = f"support must have a column and leave out two, but has {len(on)} of {len(sigma)}."
         raise ValueError(msg)
-    measured = require_geometry(sigma, on, names, covariance=True)
-    off = measured.off
+    source = Covariance(sigma, names)
+    measured = require_geometry(source, pattern_on(source, on))
+    on, off = measured.pattern.support, measured.off
     conditional = sigma[np.ix_(off, off)] - measured.regression @ sigma[np.ix_(on, off)]
     variances = conditional.diagonal()
     differences = variances[:, None] + variances - 2 * conditional
     np.fill_diagonal(differences, np.inf)
     rho_lower, rho_upper = max(float(differences.min()) / 2, 0.0), max(float(variances.max()), 0.0)
     c_min, c_max = measured.eigenvalue, float(np.linalg.eigvalsh(sigma[np.ix_(on, on)])[-1])
-    gamma, lower, upper = 1 - float(measured.row_sums.max()), 0.0, math.inf
-    if measured.incoherent:
+    incoherence, verdict = measured.incoherence()
+    gamma, lower, upper = 1 - incoherence, 0.0, math.inf
+    if verdict.holds:
         lower, upper = rho_lower / (c_max * (2 - gamma) ** 2), rho_upper / (c_min * gamma**2)
     unit = gaussian_sample_size(len(sigma), len(on))
     upper = max(upper, len(on) / unit)
