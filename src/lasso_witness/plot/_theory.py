@@ -4,18 +4,36 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Circle
 
+from .._model.penalty import L1
 from .._support.arrays import Floats, MatrixLike, to_dense
 from .._support.matrices import read_square
 from .._support.results import describe
 from .._theory.bounds import eigenvalues
 from .._theory.bounds.chain import Chain
 from .._theory.conditions import Diagnosis
+from .._theory.pattern import Pattern
 from .._theory.window import RecoveryWindow
 from ._accept import require
 from ._columns import column_axis, legend_below, marker_size, name_points
 from ._style import BLACK, BLUE, GREEN, GREY, VERMILION, axes_or_new, plain
 
 _MAX_DISCS = 2000
+_SYMBOLS = {
+    "||": "‖",
+    "‖.‖": "‖·‖",
+    "^-1": "⁻¹",
+    "sqrt(s)": "√s",
+    "lam*": "λ",
+    "*": "·",
+    "phi": "φ",
+    "beta": "β",
+    "<=": "≤",
+    ">=": "≥",
+    "_2": "₂",
+    "_inf": r"$_\infty$",
+    "_max": r"$_\max$",
+    "_min": r"$_\min$",
+}
 
 
 def window(result: RecoveryWindow, *, ax: Axes | None = None) -> Axes:
@@ -37,12 +55,12 @@ def window(result: RecoveryWindow, *, ax: Axes | None = None) -> Axes:
     if np.isnan(result.dual_slope).any():
         msg = f"There are no margins to draw. {result.reason}"
         raise ValueError(msg)
-    ax, on, lams = axes_or_new(ax), result.support, _penalties(result)
-    off = np.delete(np.arange(len(result.signs)), on)
+    pattern = Pattern(L1(len(result.signs), result.options, None), result.signs * 1.0)
+    ax, on, off, lams = axes_or_new(ax), pattern.support, pattern.off, _penalties(result)
     ax.axhline(0, color=BLACK, linewidth=0.8, linestyle="--")
     if len(off):
         offset, slope = result.dual_offset[off], result.dual_slope[off]
-        margins = [1 - np.abs(offset + slope / lam).max() for lam in lams]
+        margins = [1 - pattern.sizes(offset + slope / lam, off).max(initial=0.0) for lam in lams]
         ax.plot(lams, margins, color=VERMILION, label="Step 5: 1 − max |dual|")
     if len(on):
         signed = result.signs[on] * (result.coef_offset[on] + np.outer(lams, result.coef_slope[on]))
@@ -107,7 +125,9 @@ def conditions(diagnosis: Diagnosis, *, ax: Axes | None = None) -> Axes:
         msg = f"There are no values to draw. {diagnosis.eigenvalue.reason}"
         raise ValueError(msg)
     ax, names = axes_or_new(ax), diagnosis.feature_names
-    signed, worst = np.abs(diagnosis.signed), diagnosis.worst_case
+    # The dual of a column that is held positive may be as low as it likes.
+    signed = np.where(diagnosis.options.positive, diagnosis.signed, np.abs(diagnosis.signed))
+    signed, worst = np.maximum(signed, 0.0), np.maximum(diagnosis.worst_case, 0.0)
     columns, size = np.arange(len(signed)), marker_size(len(signed))
     ax.axhline(1, color=BLACK, linewidth=0.8, linestyle="--")
     ax.vlines(columns, signed, worst, color=GREY, linewidth=0.5)
@@ -151,7 +171,7 @@ def chain(result: Chain, *, ax: Axes | None = None) -> Axes:
         rows = range(top, top + len(links))
         ax.plot([link.value / goal for link in links], rows, marker=marker, c=color, label=text)
         ticks += list(rows)
-        texts += [_subscripted(f"{link.expression}  ({link.reason})") for link in links]
+        texts += [_in_symbols(f"{link.expression}  ({link.reason})") for link in links]
         top += len(links) + 1
     ax.axvline(1, color=BLACK, linewidth=0.8, linestyle="--")
     ax.set_xscale("log", nonpositive="mask")
@@ -163,10 +183,10 @@ def chain(result: Chain, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def _subscripted(text: str) -> str:
-    """Lower the subscripts that a link's plain text has to write on the line."""
-    for flat, lowered in (("∞", r"$_\infty$"), ("max", r"$_\max$"), ("_min", r"$_\min$")):
-        text = text.replace(flat, lowered)
+def _in_symbols(text: str) -> str:
+    """Turn a link's plain text into mathematical symbols."""
+    for spelling, symbol in _SYMBOLS.items():
+        text = text.replace(spelling, symbol)
     return text
 
 

@@ -23,26 +23,6 @@ _LECTURE_BETA = 0.5
 _EQUAL = 1e-12
 # The links hold G, its inverse and products of the two, so G must be well within range.
 _EIGENVALUE_RANGE = (1e-150, 1e150)
-# Tables spell out the symbols, so that they print on any console. The order matters.
-_SPELLINGS = (
-    ("‖∞", "‖_inf"),
-    ("‖max", "‖_max"),
-    ("‖₂", "‖_2"),
-    ("‖·‖", "‖.‖"),
-    ("√s‖", "√s·‖"),
-    ("s√s", "s·√s"),
-    ("AG", "A G"),
-    ("⁻¹z", "⁻¹ z"),
-    ("‖", "||"),
-    ("⁻¹", "^-1"),
-    ("√s", "sqrt(s)"),
-    ("·", "*"),
-    ("λ", "lam*"),
-    ("φ", "phi"),
-    ("β", "beta"),
-    ("≤", "<="),
-    ("≥", ">="),
-)
 
 
 @public("lasso_witness.bounds")
@@ -55,7 +35,7 @@ class Link(Result):
     Attributes
     ----------
     expression : str
-        In mathematical symbols, for labels. Printing the link spells them out.
+        In plain text, such as ``"||G^-1||_inf"``.
     value : float
     slack : float
         The value over the previous link's; 1 for the first link.
@@ -78,7 +58,7 @@ class Link(Result):
         facts: list[tuple[str, object]] = [("value", self.value), ("slack", self.slack)]
         if self.enough is not None:
             facts.append(("enough", self.enough))
-        return Table(f"Link {_spelt(self.expression)}", facts, notes=[_spelt(self.reason)])
+        return Table(f"Link {self.expression}", facts, notes=[self.reason])
 
 
 @public("lasso_witness.bounds")
@@ -121,11 +101,11 @@ class Chain(Result):
         rows = [
             (
                 "" if i else name,
-                ("<= " if i else "   ") + _spelt(link.expression),
+                ("<= " if i else "   ") + link.expression,
                 link.value,
                 f"x{link.slack:.3g}" if i else "",
                 "" if link.enough is None else link.enough,
-                _spelt(link.reason),
+                link.reason,
             )
             for name, links in parts
             for i, link in enumerate(links)
@@ -203,26 +183,30 @@ def lecture_chain(
     smallest = float(np.abs(true_coef[support]).min())
     return Chain(
         inverse=_links(
-            ("‖G⁻¹‖∞", inverse, "exact"),
-            ("√s/φ_min", root / least, "‖·‖∞ ≤ √s‖·‖₂"),
-            ("√s/β", root / beta, "φ_min ≥ β"),
+            ("||G^-1||_inf", inverse, "exact"),
+            ("sqrt(s)/phi_min", root / least, "||.||_inf <= sqrt(s)*||.||_2"),
+            ("sqrt(s)/beta", root / beta, "phi_min >= beta"),
         ),
         dual=_links(
-            ("‖AG⁻¹z‖∞", measured.irrepresentable()[0], "exact"),
-            ("‖AG⁻¹‖∞", measured.incoherence()[0], "worst signs"),
-            ("‖A‖∞·‖G⁻¹‖∞", a_inf * inverse, "norm of a product"),
-            ("s·‖A‖max·‖G⁻¹‖∞", s * a_max * inverse, "largest entry"),
-            ("s√s·‖A‖max/φ_min", s * root * a_max / least, "‖·‖∞ ≤ √s‖·‖₂"),
-            ("s√s·‖A‖max/β", s * root * a_max / beta, "eq. 10, repaired"),
-            ("s√s·‖A‖∞/β", s * root * a_inf / beta, "eq. 10, as printed"),
+            ("||A G^-1 z||_inf", measured.irrepresentable()[0], "exact"),
+            ("||A G^-1||_inf", measured.incoherence()[0], "worst signs"),
+            ("||A||_inf*||G^-1||_inf", a_inf * inverse, "norm of a product"),
+            ("s*||A||_max*||G^-1||_inf", s * a_max * inverse, "largest entry"),
+            (
+                "s*sqrt(s)*||A||_max/phi_min",
+                s * root * a_max / least,
+                "||.||_inf <= sqrt(s)*||.||_2",
+            ),
+            ("s*sqrt(s)*||A||_max/beta", s * root * a_max / beta, "eq. 10, repaired"),
+            ("s*sqrt(s)*||A||_inf/beta", s * root * a_inf / beta, "eq. 10, as printed"),
             goal=1.0,
         ),
         error=_links(
-            ("λ‖G⁻¹z‖∞", lam * np.abs(half @ (half.T @ signs)).max(), "exact"),
-            ("λ‖G⁻¹‖∞", lam * inverse, "worst signs"),
-            ("λ√s/φ_min", lam * root / least, "‖·‖∞ ≤ √s‖·‖₂"),
-            ("λ√s/β", lam * root / beta, "Step 6, repaired"),
-            ("λs√s/β", lam * s * root / beta, "Step 6, as printed"),
+            ("lam*||G^-1 z||_inf", lam * np.abs(half @ (half.T @ signs)).max(), "exact"),
+            ("lam*||G^-1||_inf", lam * inverse, "worst signs"),
+            ("lam*sqrt(s)/phi_min", lam * root / least, "||.||_inf <= sqrt(s)*||.||_2"),
+            ("lam*sqrt(s)/beta", lam * root / beta, "Step 6, repaired"),
+            ("lam*s*sqrt(s)/beta", lam * s * root / beta, "Step 6, as printed"),
             goal=smallest,
         ),
         lam=lam,
@@ -264,12 +248,6 @@ def product_bounds(A: MatrixLike, B: MatrixLike) -> dict[str, float]:
         "max_entry": k * max_entry(left) * induced_inf(right),
         "lecture": k * induced_inf(left) * induced_inf(right.T),
     }
-
-
-def _spelt(text: str) -> str:
-    for symbol, spelling in _SPELLINGS:
-        text = text.replace(symbol, spelling)
-    return text
 
 
 def _links(*entries: tuple[str, float, str], goal: float | None = None) -> tuple[Link, ...]:
