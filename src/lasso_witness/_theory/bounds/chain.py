@@ -26,8 +26,8 @@ _EIGENVALUE_RANGE = (1e-150, 1e150)
 
 
 @public("lasso_witness.bounds")
-@dataclass(frozen=True, repr=False)
-class Link(Result):
+@dataclass(frozen=True)
+class Link:
     """One quantity in a chain of inequalities; it is at least the one before it.
 
     It is true if ``enough`` is.
@@ -53,12 +53,6 @@ class Link(Result):
 
     def __bool__(self) -> bool:
         return bool(self.enough)
-
-    def _table(self) -> Table:
-        facts: list[tuple[str, object]] = [("value", self.value), ("slack", self.slack)]
-        if self.enough is not None:
-            facts.append(("enough", self.enough))
-        return Table(f"Link {self.expression}", facts, notes=[self.reason])
 
 
 @public("lasso_witness.bounds")
