@@ -1,6 +1,6 @@
 """Random small problems, built to tie, checked against the oracle.
 
-The tests run a slice. For a long run: ``python tests/campaign.py FIRST_SEED LAST_SEED``.
+The tests run a slice. For a long run: ``nox -s campaign -- FIRST_SEED LAST_SEED``.
 """
 
 import math
@@ -11,6 +11,7 @@ from fractions import Fraction
 
 import numpy as np
 from oracle import Oracle, sign
+from routes import ROUTES, route
 from scipy import sparse
 
 import lasso_witness as lw
@@ -48,6 +49,19 @@ def draw(rng):
     return X, y, float(lam), options
 
 
+def constrain(rng, X, y, lam, options):
+    """Hold some columns positive or at zero."""
+    p, options = X.shape[1], dict(options)
+    if rng.random() < 0.35:
+        options["positive"] = True if rng.random() < 0.4 else rng.random(p) < 0.6
+        if rng.random() < 0.3:
+            options["penalty_weight"] = rng.choice([0.0, 0.0, 1.0], p)
+    if rng.random() < 0.2:
+        weight = options.get("penalty_weight", np.ones(p))
+        options["penalty_weight"] = np.where(rng.random(p) < 0.3, math.inf, weight)
+    return X, y, lam, options
+
+
 def transform(rng, X, y, lam, options):
     """Permute and flip the columns, and rescale everything by powers of two."""
     p, options = X.shape[1], dict(options)
@@ -66,7 +80,11 @@ def transform(rng, X, y, lam, options):
         options["penalty_weight"], lam = weight * each, lam * across * down
     if "sample_weight" in options:
         options["sample_weight"] = options["sample_weight"] * 2.0 ** rng.integers(-reach, reach)
-    return X[:, order] * rng.choice([-1, 1], p) * each * across, y * down, lam, options
+    flips = rng.choice([-1, 1], p)
+    if "positive" in options:
+        options["positive"] = np.broadcast_to(options["positive"], p)[order]
+        flips[options["positive"]] = 1
+    return X[:, order] * flips * each * across, y * down, lam, options
 
 
 def blur(rng, X, y, lam, options):
@@ -89,7 +107,7 @@ def claims(rng, oracle, coef):
     changed, j = coef.copy(), rng.integers(len(coef))
     changed[j] = rng.choice([-coef[j], 0.0]) if coef[j] else rng.choice([1e-17, -1e-17])
     yield changed
-    boundary = np.array([math.trunc(oracle.dual.get(j, 0)) for j in range(len(coef))])
+    boundary = np.array([int(oracle.tied.get(j, 0)) for j in range(len(coef))])
     yield boundary * (rng.random(len(coef)) < 0.8)
 
 
@@ -101,8 +119,10 @@ def check_certificate(certificate, oracle, coef):
         return
     assert certificate.unique == oracle.unique
     assert oracle.distance(coef) <= certificate.coef_error
-    left_out = [abs(z) for j, z in oracle.dual.items() if coef[j] == 0]
-    assert 0 <= certificate.margin <= 1 - max(left_out, default=0)
+    left_out = [
+        z if j in oracle.positive else abs(z) for j, z in oracle.dual.items() if not coef[j]
+    ]
+    assert 0 <= certificate.margin <= 1 - max([0, *left_out])
 
 
 def check(rng, X, y, lam, options):
@@ -112,7 +132,7 @@ def check(rng, X, y, lam, options):
     oracle = Oracle(X, y, lam, hint=fit.coef, scale=fit.certificate.scale, **options)
     assert fit.certificate.status == "proved"
     check_certificate(fit.certificate, oracle, fit.coef)
-    assert any(all(sign(w[j]) == fit.signs[j] for j in oracle.weight) for w in oracle.vertices)
+    assert any(all(sign(w[j]) == fit.signs[j] for j in oracle.signed) for w in oracle.vertices)
     for coef in claims(rng, oracle, fit.coef):
         check_certificate(lw.certify(stored, y, lam, coef, **options), oracle, coef)
 
@@ -121,6 +141,7 @@ def check(rng, X, y, lam, options):
         low, high = oracle.range(j)
         assert (sign(ranges.lower[j]), sign(ranges.upper[j])) == (sign(low), sign(high))
         assert math.isinf(ranges.upper[j]) == (high == math.inf)
+        assert math.isinf(ranges.lower[j]) == (low == -math.inf)
         assert any(j in group for group in ranges.groups) == (low != high)
 
     top = lw.lam_max(stored, y, **options)
@@ -132,16 +153,19 @@ def check(rng, X, y, lam, options):
     return oracle
 
 
-def run(seed):
-    """Check one integer problem, a transformed copy of it, and a blurred one."""
+def run(seed, way=None, *, constraints=True):
+    """Check one integer problem, a transformed copy of it, and a blurred one, by one route."""
     rng = np.random.default_rng(seed)
     problem = draw(rng)
-    oracle = check(rng, *problem)
-    twin = check(rng, *transform(rng, *problem))
+    if constraints:
+        problem = constrain(np.random.default_rng([seed, 1]), *problem)
+    with route(way or ROUTES[seed % len(ROUTES)], seed):
+        oracle = check(rng, *problem)
+        twin = check(rng, *transform(rng, *problem))
+        check(rng, *blur(rng, *problem))
     assert (twin.unique, len(twin.vertices)) == (oracle.unique, len(oracle.vertices))
-    check(rng, *blur(rng, *problem))
-    tied = sum(abs(z) == 1 for z in oracle.dual.values())
-    used = sum(oracle.vertices[0][j] != 0 for j in oracle.weight)
+    tied = len(oracle.tied)
+    used = sum(oracle.vertices[0][j] != 0 for j in oracle.signed)
     return "not unique" if not oracle.unique else "unique at a tie" if tied > used else "plain"
 
 

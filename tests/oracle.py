@@ -1,7 +1,7 @@
 """The lasso by brute force in ``fractions``. It shares no code and no method with the package.
 
-The unpenalised coordinates are eliminated, sign patterns are tried until one satisfies the
-optimality conditions, and the solutions are listed as the vertices of their polytope.
+The free coordinates are eliminated, sign patterns are tried until one satisfies the
+optimality conditions, and the solutions are listed as the vertices and rays of their polyhedron.
 """
 
 import math
@@ -19,6 +19,10 @@ def fractions(values):
 
 def dot(a, b):
     return sum((x * y for x, y in zip(a, b, strict=True)), Fraction(0))
+
+
+def subsets(items):
+    return (some for size in range(len(items) + 1) for some in combinations(items, size))
 
 
 def solve(matrix, right):
@@ -45,7 +49,12 @@ class Oracle:
         self.p, self.lam = p, Fraction(lam)
         s = fractions(options.get("sample_weight", [1] * n))
         d = fractions([1] * p if scale is None else scale)
-        v = fractions(options.get("penalty_weight", [1] * p))
+        given = options.get("penalty_weight", [1] * p)
+        v = fractions(0 if weight == math.inf else weight for weight in given)
+        self.fixed = [j for j in range(p) if not d[j] or given[j] == math.inf]
+        held = options.get("positive", False)
+        held = [held] * p if isinstance(held, bool) else held
+        self.positive = [j for j in range(p) if held[j] and j not in self.fixed]
         columns = [fractions(row[j] for row in X) for j in range(p)]
         columns += [[Fraction(1)] * n] * options.get("intercept", False)
         total = sum(s)
@@ -55,62 +64,94 @@ class Oracle:
             rows[j][j] += Fraction(options.get("ridge", 0)) * d[j] ** 2
         self.weight = {j: v[j] * d[j] for j in range(p) if v[j] * d[j]}
         self.penalised = list(self.weight)
-        self.fixed = [j for j in range(p) if not d[j]]
-        free = [j for j in range(len(columns)) if j not in self.weight and j not in self.fixed]
+        self.signed = sorted({*self.penalised, *self.positive})
+        free = [j for j in range(len(columns)) if j not in self.signed and j not in self.fixed]
         self.solved, self.loose = [], []
         for j in free:
             (self.solved if rows[j][j] else self.loose).append(j)
             if rows[j][j]:
                 clear_column(rows, j)
         self.rows = rows
-        self.lam_max = max((abs(rows[j][-1]) / w for j, w in self.weight.items()), default=0)
+        costless = [j for j in self.positive if j not in self.weight]
+        empty = self._search(costless, None)
+        sizes = (self._size(j, empty) / weight for j, weight in self.weight.items())
+        self.lam_max = max([0, *sizes])
 
-        patterns = product((0, 1, -1), repeat=len(self.penalised))
-        if hint is not None:
-            patterns = chain([[sign(hint[j]) for j in self.penalised]], patterns)
-        found = (self._optimum(dict(zip(self.penalised, z, strict=True))) for z in patterns)
-        self.dual = self._dual(next(w for w in found if w is not None))
-        tied = [j for j in self.penalised if abs(self.dual[j]) == 1]
-        subsets = (c for size in range(len(tied) + 1) for c in combinations(tied, size))
-        corners = (self._optimum({j: self.dual[j] for j in subset}) for subset in subsets)
+        best = self._search(self.signed, hint)
+        self.dual = {j: self._left_over(j, best) / (self.lam * w) for j, w in self.weight.items()}
+        self.tied = {j: self.dual.get(j, 1) for j in self.signed if self._slack(j, best) == 0}
+        corners = (
+            self._optimum({j: self.tied[j] for j in some}, self.signed)
+            for some in subsets(self.tied)
+        )
         self.vertices = [self._complete(w) for w in corners if w is not None]
-        self.unique = len(self.vertices) == 1 and not self.loose
+        rays = (self._ray(*some) for some in subsets(costless) if some)
+        self.rays = [self._complete(ray, with_y=0) for ray in rays if ray is not None]
+        self.unique = len(self.vertices) == 1 and not self.loose and not self.rays
 
     def allows(self, coef):
-        """Whether a minimiser has these signs: the vertices that fit them must cover them."""
+        """Whether a minimiser has these signs: the vertices and rays that fit must cover them."""
         if any(coef[j] for j in self.fixed):
             return False
-        wanted = {j: sign(coef[j]) for j in self.penalised}
-        fitting = [w for w in self.vertices if all(sign(w[j]) in (0, wanted[j]) for j in wanted)]
-        return bool(fitting) and all(any(w[j] for w in fitting) for j in wanted if wanted[j])
+        wanted = {j: sign(coef[j]) for j in self.signed}
+        vertices, rays = (
+            [w for w in each if all(sign(w[j]) in (0, wanted[j]) for j in wanted)]
+            for each in (self.vertices, self.rays)
+        )
+        covered = all(any(w[j] for w in vertices + rays) for j in wanted if wanted[j])
+        return bool(vertices) and covered
 
     def range(self, j):
         if j in self.loose or (j in self.solved and any(self.rows[j][i] for i in self.loose)):
             return -math.inf, math.inf
-        return min(w[j] for w in self.vertices), max(w[j] for w in self.vertices)
+        values = [w[j] for w in self.vertices] + [sign(r[j]) * math.inf for r in self.rays if r[j]]
+        return min(values), max(values)
 
     def distance(self, coef):
         """The distance to the minimiser if it is unique, and a lower bound otherwise."""
         pairs = zip(fractions(coef), map(self.range, range(self.p)), strict=True)
-        return max((max(0, a - w, w - b) for w, (a, b) in pairs if b != math.inf), default=0)
+        return max([0, *(max(a - w, w - b) for w, (a, b) in pairs)])
 
-    def _optimum(self, signs):
+    def _search(self, columns, hint):
+        """Return a minimiser over some of the signed columns."""
+        patterns = product((0, 1, -1), repeat=len(columns))
+        if hint is not None:
+            patterns = chain([[sign(hint[j]) for j in columns]], patterns)
+        found = (self._optimum(dict(zip(columns, z, strict=True)), columns) for z in patterns)
+        return next(w for w in found if w is not None)
+
+    def _optimum(self, signs, columns):
         used = [j for j in signs if signs[j]]
+        if any(signs[j] < 0 for j in used if j in self.positive):
+            return None
         values = solve(
             [[self.rows[i][j] for j in used] for i in used],
-            [self.rows[j][-1] - self.lam * self.weight[j] * signs[j] for j in used],
+            [self.rows[j][-1] - self.lam * self.weight.get(j, 0) * signs[j] for j in used],
         )
         if values is None or any(sign(w) != signs[j] for j, w in zip(used, values, strict=True)):
             return None
         coef = dict(zip(used, values, strict=True))
-        return coef if all(abs(z) <= 1 for z in self._dual(coef).values()) else None
+        return coef if all(self._slack(j, coef) >= 0 for j in columns) else None
 
-    def _left_over(self, i, coef):
-        return self.rows[i][-1] - sum(self.rows[i][j] * w for j, w in coef.items())
+    def _ray(self, first, *rest):
+        """Return the positive combination of these columns that costs nothing, if there is one."""
+        gram = [[self.rows[i][j] for j in rest] for i in rest]
+        values = solve(gram, [-self.rows[i][first] for i in rest])
+        if values is None or any(value <= 0 for value in values):
+            return None
+        ray = {first: Fraction(1), **dict(zip(rest, values, strict=True))}
+        return None if self._left_over(first, ray, with_y=0) else ray
 
-    def _dual(self, coef):
-        return {j: self._left_over(j, coef) / (self.lam * w) for j, w in self.weight.items()}
+    def _left_over(self, i, coef, with_y=1):
+        return with_y * self.rows[i][-1] - sum(self.rows[i][j] * w for j, w in coef.items())
 
-    def _complete(self, coef):
-        whole = coef | {j: self._left_over(j, coef) for j in self.solved}
+    def _size(self, j, coef):
+        left = self._left_over(j, coef)
+        return left if j in self.positive else abs(left)
+
+    def _slack(self, j, coef):
+        return self.lam * self.weight.get(j, 0) - self._size(j, coef)
+
+    def _complete(self, coef, with_y=1):
+        whole = coef | {j: self._left_over(j, coef, with_y) for j in self.solved}
         return [whole.get(j, Fraction(0)) for j in range(self.p)]

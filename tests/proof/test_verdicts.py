@@ -46,7 +46,11 @@ def test_random_tied_problems_match_the_oracle(first):
 
 
 def test_a_descent_that_crawls_between_nearly_dependent_columns_ends():
-    assert campaign.run(92012) in ("plain", "unique at a tie", "not unique")
+    assert campaign.run(92012, "usual", constraints=False) in (
+        "plain",
+        "unique at a tie",
+        "not unique",
+    )
 
 
 @settings(max_examples=150)
@@ -144,7 +148,7 @@ def test_near_copies_are_decided_as_the_full_exact_solve_decides(gap, monkeypatc
     X, y = correlated(rng, 40, 12)
     X = np.hstack([X, X + gap * rng.normal(size=X.shape)])
     shortcut = lw.lasso(X, y, 0.05, intercept=True)
-    monkeypatch.setattr("lasso_witness._search.ties.TieBreaker.examine", lambda *_: None)
+    monkeypatch.setattr("lasso_witness._proof.exact.dependence.Dependence.settle", lambda *_: None)
     full = lw.lasso(X, y, 0.05, intercept=True)
     assert_array_equal(shortcut.signs, full.signs)
     assert shortcut.certificate.unique is full.certificate.unique is True

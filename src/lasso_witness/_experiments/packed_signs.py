@@ -1,15 +1,19 @@
 """Products with a matrix of signs that is stored one bit an entry."""
 
-import numpy as np
-from numpy.typing import NDArray
+from typing import Annotated, Any
 
-from .._model.jit import kernel
+import numpy as np
+
+from .._model.jit import OutMatrix, array, kernel
 from .._support.arrays import Floats
 
 
 @kernel()
 def add_products(
-    packed: NDArray[np.uint8], probes: Floats, products: Floats, table: Floats
+    packed: Annotated[Any, array(np.uint8, 3)],
+    probes: Annotated[Floats, array(np.float64, 3)],
+    products: Annotated[Floats, array(np.float64, 3, writable=True)],
+    table: OutMatrix,
 ) -> None:
     """Add to ``products[t, j]`` the products of trial t's column j with its two probes.
 

@@ -3,13 +3,13 @@
 import operator
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from .._model.coefficients import Coefficients, option_facts
 from .._model.options import Options
-from .._proof.certificate import Certificate, Status
-from .._proof.solution import ROUNDING_REASON
+from .._proof.certificate import Certificate, Status, proved_strictly
 from .._support.arrays import Floats, Names
 from .._support.results import Result, Table, public
 
@@ -22,7 +22,7 @@ _NARROW_NOTE = (
 @public("lasso_witness")
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit(Coefficients):
-    """A lasso solution and its certificate.
+    """A lasso solution and its certificate. It is true if the certificate is proved.
 
     Attributes
     ----------
@@ -34,13 +34,16 @@ class Fit(Coefficients):
         The penalty.
     dual : ndarray of shape (p,)
         ``Xᵀ(y − X·coef) / (n·lam)`` and its counterpart under the options: the sign on the
-        support, within [−1, 1] elsewhere, and 0 on unpenalised columns.
+        support, within [−1, 1] elsewhere (at most 1 for a positive column), and 0 on unpenalised
+        and excluded columns.
     objective : float
         The objective's value.
     certificate : Certificate
         The proof of the signs, and whether the solution is unique.
     feature_names : tuple of str or None
         The column names, if X had any.
+    options : Options or None
+        What was solved; None in a result stored by version 0.1.0.
     """
 
     coef: Floats
@@ -51,6 +54,9 @@ class Fit(Coefficients):
     certificate: Certificate
     feature_names: Names
     options: Options | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self.certificate)
 
     def _table(self) -> Table:
         certificate = self.certificate
@@ -68,6 +74,8 @@ class Fit(Coefficients):
 class LassoPath(Result):
     """Lasso solutions at several penalties. ``path[i]`` is the :class:`Fit` at ``lams[i]``.
 
+    It is true if every fit is proved.
+
     Attributes
     ----------
     lams : ndarray of shape (m,)
@@ -76,8 +84,12 @@ class LassoPath(Result):
         One row of coefficients for each penalty.
     intercepts, objectives : ndarray of shape (m,)
         The intercept and the objective's value at each penalty.
+    certificates : tuple of Certificate
+        The certificate at each penalty.
     feature_names : tuple of str or None
         The column names, if X had any.
+    options : Options or None
+        What was solved; None in a result stored by version 0.1.0.
     """
 
     lams: Floats
@@ -86,14 +98,21 @@ class LassoPath(Result):
     objectives: Floats
     feature_names: Names
     _duals: tuple[Floats, ...] = field(repr=False)
-    # Tier 1's plain proofs are kept as (coef_error, margin), and become objects on demand.
-    _proofs: tuple[Certificate | tuple[float, float], ...] = field(repr=False)
-    _scale: Floats | None = field(repr=False)
+    certificates: tuple[Certificate, ...]
+    options: Options | None = None
 
-    @property
-    def certificates(self) -> tuple[Certificate, ...]:
-        """The certificate at each penalty."""
-        return tuple(map(self._certificate, range(len(self))))
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_proofs" in state:
+            # Version 0.1.0 stored the proofs of tier 1 as pairs (coef_error, margin).
+            proofs, scale = state.pop("_proofs"), state.pop("_scale")
+            state["certificates"] = tuple(
+                proved_strictly([proof], scale)[0] if isinstance(proof, tuple) else proof
+                for proof in proofs
+            )
+        super().__setstate__(state)
+
+    def __bool__(self) -> bool:
+        return all(self.certificates)
 
     def __len__(self) -> int:
         return len(self.lams)
@@ -101,23 +120,16 @@ class LassoPath(Result):
     def __getitem__(self, index: int) -> Fit:
         i = operator.index(index)
         intercept, lam, value = (float(v[i]) for v in (self.intercepts, self.lams, self.objectives))
-        certificate = self._certificate(i)
-        return Fit(
-            self.coefs[i], intercept, lam, self._duals[i], value, certificate, self.feature_names
-        )
+        about = self.certificates[i], self.feature_names, self.options
+        return Fit(self.coefs[i], intercept, lam, self._duals[i], value, *about)
 
     def __iter__(self) -> Iterator[Fit]:
         return map(self.__getitem__, range(len(self)))
 
-    def _certificate(self, index: int) -> Certificate:
-        proof = self._proofs[index]
-        if isinstance(proof, Certificate):
-            return proof
-        return Certificate(Status.PROVED, True, *proof, ROUNDING_REASON, self._scale)
-
     def _table(self) -> Table:
         certificates = self.certificates
         facts = [
+            *option_facts(self.options),
             ("proved", sum(c.status is Status.PROVED for c in certificates)),
             ("not unique", sum(c.unique is False for c in certificates)),
         ]

@@ -3,17 +3,17 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._model.arithmetic import standard_arithmetic
 from .._model.problem import read_problem
-from .._proof.certificate import Status
-from .._search.solver import Prover
+from .._search.solver import Solver
 from .._support.arrays import Floats, MatrixLike
 from .._support.inputs import read_vector
 from .._support.scalars import read_lam
-from .._support.warnings import UndecidedWarning, warn
+from .assembly import proved_fit, proved_path
 from .fit import Fit, LassoPath
-from .path import solve_path
 
 
+@standard_arithmetic
 def lasso(
     X: MatrixLike,
     y: ArrayLike,
@@ -24,6 +24,7 @@ def lasso(
     penalty_weight: ArrayLike | None = None,
     sample_weight: ArrayLike | None = None,
     ridge: float = 0.0,
+    positive: bool | ArrayLike = False,
 ) -> Fit:
     r"""Find the variables and signs that the lasso selects, and prove them.
 
@@ -51,11 +52,14 @@ def lasso(
         Whether :math:`d_j` is column j's weighted standard deviation, instead of 1. Coefficients
         stay in the units of the data, and a constant column is held at zero.
     penalty_weight : array of shape (p,), optional
-        The :math:`v_j \ge 0`. A weight of 0 leaves a column unpenalised.
+        The :math:`v_j \ge 0`. A weight of 0 leaves a column unpenalised, and one of ``inf``
+        holds it at zero.
     sample_weight : array of shape (n,), optional
         The :math:`s_i \ge 0`.
     ridge : float, default 0
         The weight of the squared penalty, which makes this the elastic net.
+    positive : bool or array of bool of shape (p,), default False
+        Whether the coefficients are held at or above zero: all of them, or those marked.
 
     Returns
     -------
@@ -85,24 +89,12 @@ def lasso(
         penalty_weight=penalty_weight,
         sample_weight=sample_weight,
         ridge=ridge,
+        positive=positive,
     )
-    with np.errstate(all="ignore"):
-        found = Prover(problem).minimise(lam)
-    certificate = found.certificate(problem)
-    if certificate.status is Status.UNDECIDED:
-        warn(f"The fit at lam={lam:g} is not proved. {certificate.reason}", UndecidedWarning)
-    return Fit(
-        found.coef,
-        found.intercept,
-        lam,
-        found.dual,
-        found.objective,
-        certificate,
-        problem.names,
-        problem.options,
-    )
+    return proved_fit(Solver(problem), lam)
 
 
+@standard_arithmetic
 def lasso_path(
     X: MatrixLike,
     y: ArrayLike,
@@ -113,6 +105,7 @@ def lasso_path(
     penalty_weight: ArrayLike | None = None,
     sample_weight: ArrayLike | None = None,
     ridge: float = 0.0,
+    positive: bool | ArrayLike = False,
 ) -> LassoPath:
     """Solve the lasso at many penalties, and prove every answer.
 
@@ -125,7 +118,7 @@ def lasso_path(
     lams : array of shape (m,), optional
         Positive penalties, in any order. By default 100, evenly spaced in their logarithm from
         :func:`lam_max` down to a thousandth of it, or to a hundredth if ``n < p``.
-    intercept, standardize, penalty_weight, sample_weight, ridge
+    intercept, standardize, penalty_weight, sample_weight, ridge, positive
         As for :func:`lasso`.
 
     Returns
@@ -152,18 +145,13 @@ def lasso_path(
         penalty_weight=penalty_weight,
         sample_weight=sample_weight,
         ridge=ridge,
+        positive=positive,
     )
-    with np.errstate(all="ignore"):
-        prover = Prover(problem)
-        path = solve_path(prover, _default_lams(prover) if grid is None else grid)
-    undecided = [i for i, proof in enumerate(path._proofs) if getattr(proof, "unique", 1) is None]
-    if undecided:
-        first = path[undecided[0]]
-        message = f"{len(undecided)} of {len(path)} fits are not proved, as at lam={first.lam:g}. "
-        warn(message + first.certificate.reason, UndecidedWarning)
-    return path
+    solver = Solver(problem)
+    return proved_path(solver, _default_lams(solver) if grid is None else grid)
 
 
+@standard_arithmetic
 def lam_max(
     X: MatrixLike,
     y: ArrayLike,
@@ -173,6 +161,7 @@ def lam_max(
     penalty_weight: ArrayLike | None = None,
     sample_weight: ArrayLike | None = None,
     ridge: float = 0.0,
+    positive: bool | ArrayLike = False,
 ) -> float:
     r"""Return the least float penalty at which the lasso selects no penalised column.
 
@@ -184,7 +173,7 @@ def lam_max(
     ----------
     X, y : arrays of shapes (n, p) and (n,)
         The data, as for :func:`lasso`.
-    intercept, standardize, penalty_weight, sample_weight, ridge
+    intercept, standardize, penalty_weight, sample_weight, ridge, positive
         As for :func:`lasso`.
 
     Returns
@@ -198,8 +187,6 @@ def lam_max(
     >>> lw.lam_max([[2, 0], [0, 2], [0, 0], [0, 0]], [6, -4, 1, 0])
     3.0
     """
-    from .threshold import least_empty_lam
-
     problem = read_problem(
         X,
         y,
@@ -208,9 +195,9 @@ def lam_max(
         penalty_weight=penalty_weight,
         sample_weight=sample_weight,
         ridge=ridge,
+        positive=positive,
     )
-    with np.errstate(all="ignore"):
-        return least_empty_lam(Prover(problem))
+    return Solver(problem).lam_max()
 
 
 def _read_lams(lams: ArrayLike) -> Floats:
@@ -222,11 +209,9 @@ def _read_lams(lams: ArrayLike) -> Floats:
     return grid
 
 
-def _default_lams(prover: Prover) -> Floats:
-    from .threshold import least_empty_lam
-
-    top = least_empty_lam(prover)
-    grid = top * np.logspace(0, -2 if prover.problem.n < prover.problem.p else -3, 100)
+def _default_lams(solver: Solver) -> Floats:
+    top = solver.lam_max()
+    grid = top * np.logspace(0, -2 if solver.problem.n < solver.problem.p else -3, 100)
     if grid[-1] == 0:
         msg = (
             "lam_max is 0, so no penalty selects a column and there is no default grid; pass lams."

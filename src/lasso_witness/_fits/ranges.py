@@ -5,14 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._model.arithmetic import standard_arithmetic
+from .._model.coefficients import option_facts
+from .._model.options import Options
 from .._model.problem import read_problem
-from .._proof.exact.budget import TooCoarseError
-from .._proof.solution import Minimiser, name_groups
-from .._search.solver import Prover
+from .._proof.certificate import name_groups
+from .._search.solver import Solver
 from .._support.arrays import Floats, Indices, MatrixLike, Names
 from .._support.results import Result, Table, label, listing, public
 from .._support.scalars import read_lam
-from .certify import ask
 
 
 @public("lasso_witness")
@@ -26,13 +27,16 @@ class CoefficientRanges(Result):
         Each coefficient's least and greatest value. Their signs are exact; the values are
         floating point, as accurate as the coefficients of :func:`lasso`.
     always, sometimes, never : ndarray of int
-        The columns that every solution selects, that only some do, and that none does.
+        The columns that every solution selects, that only some do, and that none does. This is
+        about these data alone: on a new sample, other columns may well be selected.
     groups : tuple of tuple of int
         The interchangeable columns: solutions move weight within a group, never between groups.
     lam : float
         The penalty.
     feature_names : tuple of str or None
         The column names, if X had any.
+    options : Options or None
+        The problem's options; None in a result stored by version 0.1.0.
     """
 
     lower: Floats
@@ -43,6 +47,7 @@ class CoefficientRanges(Result):
     groups: tuple[tuple[int, ...], ...]
     lam: float
     feature_names: Names
+    options: Options | None = None
 
     @property
     def unique(self) -> bool:
@@ -55,17 +60,25 @@ class CoefficientRanges(Result):
 
     def _table(self) -> Table:
         names = self.feature_names
-        kinds = {"always": self.always, "sometimes": self.sometimes, "never": self.never}
-        facts = [("lam", self.lam), *((k, listing(names, v.tolist())) for k, v in kinds.items())]
+        kinds = {
+            "in every minimiser": self.always,
+            "in some": self.sometimes,
+            "in none": self.never,
+        }
+        facts = [("lam", self.lam), *option_facts(self.options)]
+        facts += [(kind, listing(names, columns.tolist())) for kind, columns in kinds.items()]
         varying = [j for group in self.groups for j in group]
         steady = np.setdiff1d(self.always, varying).tolist()
+        steady.sort(key=lambda j: -abs(self.lower[j]))
         rows = [(label(names, j), self.lower[j], self.upper[j]) for j in varying + steady]
         note = "The solution is unique."
         if self.groups:
             note = "The solution is not unique: " + name_groups(names, self.groups)
-        return Table("Coefficient ranges", facts, ("column", "lower", "upper"), rows, [note])
+        header, rest = ("column", "lower", "upper"), "The rest are in .lower and .upper."
+        return Table("Coefficient ranges", facts, header, rows, [note], rest)
 
 
+@standard_arithmetic
 def coefficient_ranges(
     X: MatrixLike,
     y: ArrayLike,
@@ -76,6 +89,7 @@ def coefficient_ranges(
     penalty_weight: ArrayLike | None = None,
     sample_weight: ArrayLike | None = None,
     ridge: float = 0.0,
+    positive: bool | ArrayLike = False,
 ) -> CoefficientRanges:
     """Find each coefficient's range over all solutions, and which columns they select.
 
@@ -85,7 +99,7 @@ def coefficient_ranges(
     ----------
     X, y, lam
         The problem, as for :func:`lasso`.
-    intercept, standardize, penalty_weight, sample_weight, ridge
+    intercept, standardize, penalty_weight, sample_weight, ridge, positive
         As for :func:`lasso`.
 
     Returns
@@ -118,31 +132,17 @@ def coefficient_ranges(
         penalty_weight=penalty_weight,
         sample_weight=sample_weight,
         ridge=ridge,
+        positive=positive,
     )
-
-    def measure(known: Minimiser) -> CoefficientRanges:
-        assert known.errors is not None
-        # The certificate does not cover an unpenalised coefficient's sign, but the ranges do.
-        unsure = (known.errors > 0) & (np.abs(known.coef) <= known.errors)
-        if not known.exact and unsure.any():
-            raise TooCoarseError
-        lower, upper = known.coef.copy(), known.coef.copy()
-        for group in known.groups:
-            assert known.others is not None
-            lower[list(group)], upper[list(group)] = zip(
-                *map(known.others.bounds, group), strict=True
-            )
-        always, never = (lower > 0) | (upper < 0), (lower == 0) & (upper == 0)
-        kinds = np.flatnonzero(always), np.flatnonzero(~always & ~never), np.flatnonzero(never)
-        return CoefficientRanges(lower, upper, *kinds, known.groups, lam, problem.names)
-
-    with np.errstate(all="ignore"):
-        prover = Prover(problem)
-        ranges = ask(prover, lam, prover.minimise(lam), measure)
+    solver = Solver(problem)
+    ranges = solver.verifier.ranges(solver.solve(lam).at(lam))
     if ranges is None:
         msg = (
             f"The ranges at lam={lam:g} are undecided: they need exact arithmetic on more columns "
             "than the work limit allows. Try a slightly different or a larger lam."
         )
         raise RuntimeError(msg)
-    return ranges
+    lower, upper, groups = ranges
+    always, never = (lower > 0) | (upper < 0), (lower == 0) & (upper == 0)
+    kinds = np.flatnonzero(always), np.flatnonzero(~always & ~never), np.flatnonzero(never)
+    return CoefficientRanges(lower, upper, *kinds, groups, lam, problem.names, problem.options)

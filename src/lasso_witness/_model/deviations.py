@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .._support.arrays import Floats
-from .jit import fused_multiply_add, kernel
+from .jit import Count, InIndices, InRows, InVector, OutVector, Real, fused_multiply_add, kernel
 from .operators import Operator
 from .units import exponent_of
 
@@ -28,11 +28,11 @@ def deviations(X: Operator, weights: Floats | None) -> Floats:
     # Scaling must not lose a row: the least weight still decides whether a column is constant.
     weights = np.maximum(np.ldexp(given, -exponent_of(given)), math.ulp(0) * (given > 0))
     high = math.fsum(weights.tolist())
-    total = (high, math.fsum([*weights.tolist(), -high]))
+    low = math.fsum([*weights.tolist(), -high])
     counted = int(np.count_nonzero(weights))
     result = np.empty(p)
     for part, values, rows, starts in X.compressed():
-        _columns(values, rows, starts, weights, total, counted, result[part])
+        _columns(values, rows, starts, weights, high, low, counted, result[part])
     return result
 
 
@@ -69,8 +69,16 @@ def _weight_of_zeros(values: Floats, rows: Any, start: int, end: int, weights: F
 
 @kernel()
 def _columns(
-    values: Floats, rows: Any, starts: Any, weights: Floats, total: Pair, counted: int, out: Floats
+    values: InVector,
+    rows: InRows,
+    starts: InIndices,
+    weights: InVector,
+    total_high: Real,
+    total_low: Real,
+    counted: Count,
+    out: OutVector,
 ) -> None:
+    total = (total_high, total_low)
     for j in range(len(out)):
         start, end = int(starts[j]), int(starts[j + 1])
         low, high, seen, mass, heaviest, origin = math.inf, -math.inf, 0, 0.0, 0.0, 0.0
@@ -98,7 +106,7 @@ def _columns(
                 first, second = _add(first, weighted), _add(second, _times(weighted, gap))
         mean = _over(first, total)
         variance = _add(_over(second, total), _times((-mean[0], -mean[1]), mean))
-        root = math.sqrt(variance[0] + variance[1])
+        root = np.sqrt(variance[0] + variance[1])
         left = _add(variance, _times((-root, 0.0), (root, 0.0)))
         deviation = (root + (left[0] + left[1]) / (2 * root)) / scale
         out[j] = deviation if deviation > 0 and root > 2.0**-480 else math.nan

@@ -1,41 +1,70 @@
 """Tools for hot loops."""
 
+import functools
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from fractions import Fraction
+from math import isfinite
+from typing import Annotated, Any, TypeAlias, TypeVar, cast, get_type_hints
 
 import numba
 import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic
 
+from .._support.arrays import Floats, Indices, Mask
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Loops over unsigned indices need no test for negative ones, which lets them vectorise.
-unsigned = numba.uint64
+
+def array(dtype: type, ndim: int = 1, *, writable: bool = False) -> Any:
+    """Describe a contiguous array, for the annotation of a kernel's argument."""
+    return numba.types.Array(numba.from_dtype(np.dtype(dtype)), ndim, "C", readonly=not writable)
+
+
+InVector: TypeAlias = Annotated[Floats, array(np.float64)]
+OutVector: TypeAlias = Annotated[Floats, array(np.float64, writable=True)]
+InMatrix: TypeAlias = Annotated[Floats, array(np.float64, 2)]
+OutMatrix: TypeAlias = Annotated[Floats, array(np.float64, 2, writable=True)]
+InIndices: TypeAlias = Annotated[Indices, array(np.intp)]
+OutIndices: TypeAlias = Annotated[Indices, array(np.intp, writable=True)]
+OutMask: TypeAlias = Annotated[Mask, array(np.bool_, writable=True)]
+InRows: TypeAlias = Annotated[Any, array(np.int32)]
+Count: TypeAlias = Annotated[int, numba.intp]
+Real: TypeAlias = Annotated[float, numba.float64]
 
 
 def kernel(*, reorder: bool = False, inner: bool = False) -> Callable[[Function], Function]:
     """Compile a function of arrays on first use. It may not allocate.
 
+    The annotations give a kernel its one signature. numba's disk cache has no lock, so processes
+    that compiled two signatures at once could leave it with the wrong code for one of them.
+
     ``reorder`` lets the compiler regroup sums. Code that a proof relies on never sets it.
-    An ``inner`` kernel can only be called by other kernels, and compiles faster.
+    An ``inner`` kernel can only be called by other kernels, and becomes part of them.
     """
     options = {
         "nogil": True,
         "error_model": "numpy",
         "fastmath": {"reassoc", "contract"} if reorder else False,
         "no_cfunc_wrapper": True,
-        "no_cpython_wrapper": inner,
-        # Left as a call, an inner kernel runs at half speed once it is loaded from the cache.
-        "forceinline": inner,
-        "_nrt": False,
     }
 
     def decorate(function: Function) -> Function:
-        try:
-            return cast(Function, numba.njit(cache=True, **options)(function))
-        except RuntimeError:  # neither the install folder nor the user's cache can be written
-            return cast(Function, numba.njit(**options)(function))
+        if inner:
+            # Left as a call, an inner kernel runs at half speed once it is loaded from the cache.
+            inlined = numba.njit(no_cpython_wrapper=True, forceinline=True, **options)
+            return cast(Function, inlined(function))
+
+        @functools.cache
+        def compiled() -> Any:
+            hints = get_type_hints(function, include_extras=True)
+            signature = tuple(hint.__metadata__[0] for n, hint in hints.items() if n != "return")
+            try:
+                return numba.njit(signature, cache=True, **options)(function)
+            except RuntimeError:  # neither the install folder nor the user's cache can be written
+                return numba.njit(signature, **options)(function)
+
+        return cast(Function, functools.wraps(function)(lambda *args: compiled()(*args)))
 
     return decorate
 
@@ -47,8 +76,16 @@ def aligned(length: int, dtype: type = np.float64) -> Any:
     return flat[offset : offset + length]
 
 
-def _ternary(name: str) -> Any:
-    """Expose one of LLVM's ``a·b + c`` instructions to kernels."""
+# Loops over unsigned indices need no test for negative ones, which lets them vectorise.
+unsigned: Callable[[Any], int] = int if numba.config.DISABLE_JIT else numba.uint64
+
+
+def _rounded_once(a: float, b: float, c: float) -> float:
+    return float(Fraction(a) * Fraction(b) + Fraction(c)) if isfinite(a * b + c) else a * b + c
+
+
+def _ternary(name: str, interpreted: Callable[[float, float, float], float]) -> Any:
+    """Expose one of LLVM's ``a·b + c`` instructions to kernels, unless numba is switched off."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         kind = context.get_value_type(signature.return_type)
@@ -57,8 +94,11 @@ def _ternary(name: str) -> Any:
             builder.module.declare_intrinsic(name, [kind], function_type), arguments
         )
 
+    if numba.config.DISABLE_JIT:
+        return interpreted
     return intrinsic(lambda _, a, b, c: (a(a, b, c), generate))
 
 
-fused_multiply_add = _ternary("llvm.fma")  # always rounded once
-multiply_add = _ternary("llvm.fmuladd")  # rounded once where the processor can, else twice
+fused_multiply_add = _ternary("llvm.fma", _rounded_once)
+# This one is rounded once where the processor can, and else twice.
+multiply_add = _ternary("llvm.fmuladd", lambda a, b, c: a * b + c)

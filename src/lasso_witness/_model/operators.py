@@ -19,6 +19,9 @@ ALL_ROWS = slice(None)
 # Below this many entries, a copy of a tall X costs less than reading it in strips.
 _TALL_ENTRIES = 2**20
 _TALL_RATIO = 8
+_LINE = 8  # floats in a cache line
+_RUN = 2**16  # sparse columns whose indices are converted at once
+_MOST_SPARSE_ROWS = 2**31  # kernels number the rows with 32 bits
 
 
 def slices(length: int, size: int) -> Iterator[slice]:
@@ -57,6 +60,10 @@ class Operator(ABC):
         """Split the rows into runs that are small enough to gather for so many columns."""
         return slices(self.n, max(least, BLOCK_ENTRIES // max(width, 1)))
 
+    def tiles(self, width: int) -> Iterator[tuple[slice, slice]]:
+        """Split so many columns, and the rows, into pieces that follow the order of storage."""
+        return ((part, ALL_ROWS) for part in slices(width, BLOCK_ENTRIES // self._column_cost))
+
     def maxima(self) -> Floats:
         """Return the largest absolute entry of each column."""
         highest, lowest = to_dense(self.matrix.max(axis=0)), to_dense(self.matrix.min(axis=0))
@@ -88,7 +95,7 @@ class Operator(ABC):
     def gather(self, columns: Indices, shift: Floats | None, rows: slice = ALL_ROWS) -> Matrix:
         """Return a block of ``X[:, j] − shift[j]``. With a shift, column p is all ones.
 
-        Only a tall X can be gathered in strips of ``rows``.
+        ``rows`` must come from `tiles`, or from `strips` if X is tall.
         """
 
     @abstractmethod
@@ -127,7 +134,12 @@ class Dense(Operator):
         super().__init__(matrix)
         self.fill, self._column_cost = 1.0, self.n
         self.tall = self.n >= _TALL_RATIO * self.p and matrix.size > _TALL_ENTRIES
-        self.by_columns = bool(matrix.flags.f_contiguous)
+        self._by_columns = bool(matrix.flags.f_contiguous)
+
+    def tiles(self, width: int) -> Iterator[tuple[slice, slice]]:
+        if self._by_columns:
+            return super().tiles(width)
+        return ((slice(width), rows) for rows in self.strips(width, _LINE))
 
     def correlate(self, vectors: Floats) -> Floats:
         products: Floats = vectors @ self.matrix
@@ -139,7 +151,7 @@ class Dense(Operator):
 
     def survey(self, weights: Floats | None, vector: Floats) -> tuple[Floats, Floats]:
         squares, products = np.zeros(self.p), np.zeros(self.p)
-        if self.by_columns:
+        if self._by_columns:
             for part in slices(self.p, BLOCK_ENTRIES // 2 // self.n):
                 block = self._transpose[part]
                 np.matmul(block, vector, out=products[part])
@@ -157,7 +169,7 @@ class Dense(Operator):
     def gather(self, columns: Indices, shift: Floats | None, rows: slice = ALL_ROWS) -> Floats:
         source = columns if shift is None else np.where(columns == self.p, 0, columns)
         strip = self.matrix[rows]
-        block: Floats = strip.T[source] if self.by_columns else strip.take(source, axis=1).T
+        block: Floats = strip.T[source] if self._by_columns else strip.take(source, axis=1).T
         if shift is not None:
             block -= shift[source, None]
             block[columns == self.p] = 1.0
@@ -173,8 +185,11 @@ class Dense(Operator):
         return np.arange(self.n), self.matrix[:, j]
 
     def compressed(self) -> Iterator[tuple[slice, Floats, Any, Any]]:
-        width = min(self.p, max(8, BLOCK_ENTRIES // self.n))
-        rows, starts = np.tile(np.arange(self.n), width), self.n * np.arange(width + 1)
+        width = min(self.p, max(_LINE, BLOCK_ENTRIES // self.n))
+        rows, starts = (
+            np.tile(np.arange(self.n, dtype=np.int32), width),
+            self.n * np.arange(width + 1),
+        )
         for part in slices(self.p, width):
             yield part, self.matrix[:, part].flatten("F"), rows, starts
 
@@ -194,6 +209,9 @@ class Sparse(Operator):
 
     def __init__(self, matrix: Any) -> None:
         super().__init__(matrix)
+        if self.n >= _MOST_SPARSE_ROWS:
+            msg = f"X has {self.n:,} rows, but a sparse matrix is limited to 2**31 - 1."
+            raise ValueError(msg)
         self.fill, self.tall = matrix.nnz / (self.n * self.p), False
         # Allow for the few columns that centring fills in.
         self._column_cost = 1 + matrix.nnz // self.p + self.n // 16
@@ -209,6 +227,7 @@ class Sparse(Operator):
         from .sparse_sums import survey  # loading a kernel takes time that dense X can save
 
         squares, products = np.zeros(self.p), np.zeros(self.p)
+        weights = np.empty(0) if weights is None else weights
         for part, values, rows, starts in self.compressed():
             survey(values, rows, starts, weights, vector, squares[part], products[part])
         return squares, products
@@ -236,7 +255,12 @@ class Sparse(Operator):
         return self.matrix.indices[stored], self.matrix.data[stored]
 
     def compressed(self) -> Iterator[tuple[slice, Floats, Any, Any]]:
-        yield slice(self.p), self.matrix.data, self.matrix.indices, self.matrix.indptr
+        for part in slices(self.p, _RUN):
+            starts = self.matrix.indptr[part.start : part.stop + 1].astype(np.intp)
+            stored = slice(starts[0], starts[-1])
+            values = np.ascontiguousarray(self.matrix.data[stored])
+            rows = np.ascontiguousarray(self.matrix.indices[stored], dtype=np.int32)
+            yield part, values, rows, starts - starts[0]
 
     def rescaled(self, exponents: Indices | None = None, rows: Floats | None = None) -> "Sparse":
         copy = self.matrix.copy()

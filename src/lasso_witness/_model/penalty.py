@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._support.arrays import Floats, Indices, Mask
+from .._support.arrays import Floats, Indices, Mask, freeze_arrays
 from .options import Options
 
 _EVERY = slice(None)
@@ -56,6 +56,7 @@ class L1:
             self.positive[:p] = options.positive & ~self.excluded[:p]
             self.signed = self.penalised | self.positive
             self._mirror = np.where(self.positive, _SHRUNK, -1.0)
+        freeze_arrays(self)
 
     def dual_size(self, dual: Floats, columns: Indices | slice = _EVERY) -> Floats:
         """Return what must be at most 1 for a coefficient to rest at zero.
@@ -68,12 +69,25 @@ class L1:
         # Adding 0·dual turns a dual that overflowed into NaN, which passes no test.
         return np.maximum(dual, dual * self._mirror[columns]) + 0 * dual
 
+    def largest_dual_size(self, duals: Floats) -> Floats:
+        """Return the largest `dual_size` in each row."""
+        if self.positive is None:
+            return np.maximum(duals.max(axis=1), -duals.min(axis=1))
+        largest: Floats = self.dual_size(duals).max(axis=1)
+        return largest
+
     def allows(self, signs: Floats, columns: Indices | slice = _EVERY) -> Mask:
         """Mark the signs that a coefficient in these columns can have."""
         allowed: Mask = (signs == 0) | ~self.excluded[columns]
         if self.positive is not None:
             allowed &= (signs >= 0) | ~self.positive[columns]
         return allowed
+
+    def lowest(self, columns: Indices) -> Floats:
+        """Return the least value that each of the columns' coefficients may take."""
+        if self.positive is None:
+            return np.full(len(columns), -np.inf)
+        return np.where(self.positive[columns], 0.0, -np.inf)
 
     def is_positive(self, j: int) -> bool:
         """Say whether a column is held at or above zero."""

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._support.arrays import Floats, Indices, Matrix, Names
+from .._support.arrays import Floats, Indices, Matrix, Names, freeze_arrays
 from .._support.inputs import require_finite
 from .operators import ALL_ROWS, Operator, as_operator
 from .options import Options
@@ -86,6 +86,7 @@ class ScaledProblem:
         self.norm *= GROW
         np.maximum(self.norm, FLOOR, out=self.norm)
         self.y_norm = float(self.bound_norms(self.y[None])[0])
+        freeze_arrays(self)
 
     def weigh(self, vectors: Matrix, rows: slice = ALL_ROWS) -> Matrix:
         """Multiply vectors or a block, stored one to a row, by the weights of the given rows."""

@@ -1,10 +1,24 @@
-"""What a proof says."""
+"""What a proof says. Only the verifier's own modules make a certificate."""
 
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
-from .._support.arrays import Floats
-from .._support.results import Result, Table, public
+from .._model.problem import Problem
+from .._support.arrays import Floats, Names
+from .._support.results import MAX_LISTED, Result, Table, listing, public
+
+_STRICT_REASON = (
+    "The optimality conditions hold strictly, with every rounding error bounded, and the "
+    "selected columns are independent."
+)
+_EXACT_REASON = "The optimality conditions hold; exact arithmetic settled the borderline ones."
+_UNDECIDED_REASON = (
+    "Floating point cannot separate this problem from a tie, and exact arithmetic on its "
+    "{size} selected columns would pass the work limit. A slightly different lam, or dropping "
+    "nearly dependent columns, may help."
+)
 
 
 @public("lasso_witness")
@@ -12,7 +26,7 @@ class Status(StrEnum):
     """A certificate's verdict on the signs of some coefficients. No tolerance decides it."""
 
     PROVED = "proved"
-    """Some exact minimiser has exactly these signs on the penalised coordinates."""
+    """Some exact minimiser has exactly these signs on the penalised or positive coordinates."""
     REFUTED = "refuted"
     """No exact minimiser has these signs."""
     UNDECIDED = "undecided"
@@ -23,6 +37,8 @@ class Status(StrEnum):
 @dataclass(frozen=True, eq=False, repr=False)
 class Certificate(Result):
     """A verdict on the signs of some coefficients, with the data read as exact numbers.
+
+    It is true only if it is proved, so ``if lw.certify(...)`` does what it says.
 
     Attributes
     ----------
@@ -35,7 +51,8 @@ class Certificate(Result):
         with their signs. Infinite unless proved.
     margin : float
         If proved, a lower bound on ``1 − |dual[j]|`` over the penalised columns left out:
-        0 at a tie, 1 if none is left out. NaN unless proved.
+        0 at a tie, 1 if none is left out. For a positive column it bounds ``1 − dual[j]``.
+        NaN unless proved.
     reason : str
         Why, in a sentence. A refutation names the condition that fails and its column.
     scale : ndarray of shape (p,) or None
@@ -48,6 +65,9 @@ class Certificate(Result):
     margin: float
     reason: str
     scale: Floats | None = None
+
+    def __bool__(self) -> bool:
+        return self.status is Status.PROVED
 
     def _facts(self) -> list[tuple[str, object]]:
         facts: list[tuple[str, object]] = [("status", self.status.value)]
@@ -63,6 +83,43 @@ class Certificate(Result):
         return Table("Certificate", self._facts(), notes=[self.reason])
 
 
-def unproved(status: Status, reason: str, scale: Floats | None) -> Certificate:
-    """Build a certificate that carries no bounds."""
-    return Certificate(status, None, float("inf"), float("nan"), reason, scale)
+def proved_strictly(
+    bounds: Iterable[tuple[float, float]], scale: Floats | None
+) -> list[Certificate]:
+    """State tier 1's proofs, each from its ``coef_error`` and ``margin``."""
+    shared = {"status": Status.PROVED, "unique": True, "reason": _STRICT_REASON, "scale": scale}
+    certificates = []
+    for coef_error, margin in bounds:
+        # The constructor's checks would cost a small path several percent of its time.
+        certificate = object.__new__(Certificate)
+        vars(certificate).update(shared, coef_error=coef_error, margin=margin)
+        certificates.append(certificate)
+    return certificates
+
+
+def proved_exactly(
+    problem: Problem, coef_error: float, margin: float, groups: tuple[tuple[int, ...], ...]
+) -> Certificate:
+    """State a proof that needed exact arithmetic; weight can move within each of the groups."""
+    reason = _EXACT_REASON
+    if groups:
+        reason += " The solution is not unique: " + name_groups(problem.names, groups)
+    return Certificate(Status.PROVED, not groups, coef_error, margin, reason, problem.penalty.scale)
+
+
+def refuted(problem: Problem, reason: str) -> Certificate:
+    """State that no minimiser has the signs."""
+    return Certificate(Status.REFUTED, None, math.inf, math.nan, reason, problem.penalty.scale)
+
+
+def undecided(problem: Problem, selected: int) -> Certificate:
+    """State that the work limit was reached with so many columns selected."""
+    reason = _UNDECIDED_REASON.format(size=selected)
+    return Certificate(Status.UNDECIDED, None, math.inf, math.nan, reason, problem.penalty.scale)
+
+
+def name_groups(names: Names, groups: tuple[tuple[int, ...], ...]) -> str:
+    """Say, as the end of a sentence, which columns are interchangeable."""
+    shown = "; ".join(f"{{{listing(names, group)}}}" for group in groups[:MAX_LISTED])
+    rest = len(groups) - MAX_LISTED
+    return f"weight can move within {shown}" + (f" and {rest} more groups." if rest > 0 else ".")

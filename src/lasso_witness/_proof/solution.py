@@ -1,4 +1,4 @@
-"""One minimiser, with what the proof established about it and about all the others."""
+"""What the verifier returns: minimisers in the user's units, each with its certificate."""
 
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -6,69 +6,94 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .._model.problem import Problem
-from .._model.scaled import ScaledProblem
-from .._support.arrays import Floats, Indices, Names
-from .._support.results import MAX_LISTED, describe, listing
-from .certificate import Certificate, Status, unproved
-from .floating.working_set import Evaluation
+from .._support.arrays import Floats, Indices
+from .._support.results import describe
+from .certificate import Certificate
+from .claims import Vetted
+from .floating.working_set import WorkingSet
 
 if TYPE_CHECKING:
     from .exact.solution_set import SolutionSet
 
-ROUNDING_REASON = (
-    "The optimality conditions hold strictly, with every rounding error bounded, and the "
-    "selected columns are independent."
-)
-EXACT_REASON = "The optimality conditions hold; exact arithmetic settled the borderline ones."
-UNDECIDED_REASON = (
-    "Floating point cannot separate this problem from a tie, and exact arithmetic on its "
-    "{size} selected columns would pass the work limit. A slightly different lam, or dropping "
-    "nearly dependent columns, may help."
-)
-
 
 @dataclass(frozen=True, eq=False)
-class Minimiser:
-    """Rounded values of an exact minimiser, in the user's units; a guess if ``errors`` is None."""
+class Evidence:
+    """What a proof established beyond its certificate, for questions about all the minimisers."""
 
-    coef: Floats
-    intercept: float
-    objective: float
-    dual: Floats
-    errors: Floats | None  # one for each non-zero or unpenalised coefficient, zero elsewhere
-    margin: float = 0.0
-    exact: bool = False  # the values are the exact ones, rounded
-    ties: dict[int, int] = field(default_factory=dict)  # unused columns with |dual| exactly 1
+    claim: Vetted  # its restricted solution is the minimiser that was proved
+    errors: Floats  # a bound for each coefficient in the claim's support, and zero elsewhere
+    exact: bool = False  # the coefficients are the exact ones, rounded
+    ties: dict[int, int] = field(default_factory=dict)  # unused columns on their boundary
     others: "SolutionSet | None" = None
 
     @property
     def groups(self) -> tuple[tuple[int, ...], ...]:
-        """Return the groups of columns between which the minimisers move weight."""
+        """The groups of columns between which the minimisers move weight."""
         return () if self.others is None else self.others.groups
 
-    def undecided(self, problem: Problem) -> Certificate:
-        """State that the work limit was reached."""
-        reason = UNDECIDED_REASON.format(size=np.count_nonzero(self.coef))
-        return unproved(Status.UNDECIDED, reason, problem.penalty.scale)
 
-    def certificate(self, problem: Problem, coef_error: float | None = None) -> Certificate:
-        """State the proof, for these coefficients or for others at a known distance."""
-        if self.errors is None:
-            return self.undecided(problem)
-        reason = EXACT_REASON if self.exact or self.others else ROUNDING_REASON
-        if self.groups:
-            reason += " The solution is not unique: " + name_groups(problem.names, self.groups)
-        error = float(self.errors.max()) if coef_error is None else coef_error
-        return Certificate(
-            Status.PROVED, not self.groups, error, self.margin, reason, problem.penalty.scale
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """One fit. It has evidence if its certificate is proved, and is otherwise a guess."""
+
+    lam: float
+    coef: Floats
+    intercept: float
+    objective: float
+    dual: Floats
+    certificate: Certificate
+    evidence: Evidence | None
+
+    def at(self, lam: float) -> "Solution":
+        """Return this solution, after checking that it answers the question asked. (V3)."""
+        if self.lam != lam:
+            msg = f"The search answered for lam={self.lam!r} when asked about {lam!r}."
+            raise RuntimeError(msg)
+        return self
+
+
+@dataclass(frozen=True, eq=False)
+class Solutions:
+    """Several fits, one to a row. ``coefs`` covers ``columns``, and ``duals`` every column."""
+
+    lams: Floats
+    columns: Indices
+    coefs: Floats
+    intercepts: Floats
+    objectives: Floats
+    duals: Floats
+    certificates: list[Certificate]
+
+    def only(self, evidence: Evidence | None) -> Solution:
+        """Return the one fit of a batch of one."""
+        coef = np.zeros(self.duals.shape[1])
+        coef[self.columns] = self.coefs[0]
+        lam, intercept, objective = (
+            v.item() for v in (self.lams, self.intercepts, self.objectives)
         )
+        certificate = self.certificates[0]
+        return Solution(lam, coef, intercept, objective, self.duals[0], certificate, evidence)
 
 
-def name_groups(names: Names, groups: tuple[tuple[int, ...], ...]) -> str:
-    """Say, as the end of a sentence, which columns are interchangeable."""
-    shown = "; ".join(f"{{{listing(names, group)}}}" for group in groups[:MAX_LISTED])
-    rest = len(groups) - MAX_LISTED
-    return f"weight can move within {shown}" + (f" and {rest} more groups." if rest > 0 else ".")
+def in_user_units(
+    working_set: WorkingSet, claims: Vetted, certificates: list[Certificate]
+) -> Solutions:
+    """Convert evaluated claims. Their duals are taken over, and set to the signs on the support."""
+    scaled, point = working_set.scaled, claims.point
+    columns, values = point.columns, point.coefs
+    coefs, intercepts = scaled.user_coefs(columns, values)
+
+    squares = np.vecdot(scaled.weigh(point.residuals), point.residuals)
+    if scaled.ridge is not None:
+        squares += values**2 @ scaled.ridge[columns]
+    total = squares / 2 + point.lams * (np.abs(values) @ scaled.l1_weight[columns])
+    objectives = np.ldexp(total / scaled.total, 2 * scaled.units.y)
+
+    duals, signs = working_set.hand_over(point), claims.signs * scaled.penalty.penalised[columns]
+    duals[:, columns] = np.where(signs != 0, signs, duals[:, columns])
+    real = slice(scaled.width - scaled.p, None)  # the intercept has the first place
+    fits = columns[real], coefs[:, real], intercepts, objectives, duals[:, : scaled.p]
+    return Solutions(claims.lams, *fits, certificates)
 
 
 def require_representable(problem: Problem, coef: Floats) -> None:
@@ -80,33 +105,3 @@ def require_representable(problem: Problem, coef: Floats) -> None:
             "rescale that column or y."
         )
         raise OverflowError(msg)
-
-
-def in_user_units(
-    floats: ScaledProblem, point: Evaluation, coefs: Floats, rows: Indices
-) -> tuple[Floats, Floats, Floats]:
-    """Write candidates into ``coefs[rows]``; return their intercepts, objectives and duals.
-
-    The evaluation's own duals are overwritten.
-    """
-    columns, values = point.columns, point.coefs
-    real = columns < floats.p
-    converted = floats.units.unscale_coefs(columns, values)
-    if converted is not values:
-        converted = np.where(converted == 0, np.sign(values) * 5e-324, converted)
-    coefs[rows[:, None], columns[real]] = converted[:, real] + 0.0
-
-    intercepts = np.zeros(len(values))
-    if floats.shift is not None:
-        shifted = values[:, ~real].sum(axis=1) - values[:, real] @ floats.shift[columns[real]]
-        intercepts = np.ldexp(floats.y_shift + shifted, floats.units.y)
-
-    squares = np.vecdot(floats.weigh(point.residuals), point.residuals)
-    if floats.ridge is not None:
-        squares += values**2 @ floats.ridge[columns]
-    total = squares / 2 + point.lams * (np.abs(values) @ floats.l1_weight[columns])
-    objectives = np.ldexp(total / floats.total, 2 * floats.units.y)
-
-    signs = np.sign(values) * floats.penalty.penalised[columns]
-    point.dual[:, columns] = np.where(signs != 0, signs, point.dual[:, columns])
-    return intercepts, objectives, point.dual[:, : floats.p]

@@ -1,23 +1,45 @@
 """The hot loops of the active-set solver, for ``½wᵀGw − linearᵀw + Σ threshold_j·|w_j|``.
 
 Shared arguments: ``gradient`` is ``linear − Gw``, and ``noise`` is its rounding error.
+``lowest`` is 0 for a column held positive, and −∞ for any other.
 ``factor[:k, :k]`` is the upper Cholesky factor of G on the columns ``order[:k]``, and ``factored``
 marks those columns. Nothing here is trusted: the proof checks whatever comes out.
 """
 
 import math
 
-from .._model.jit import kernel, unsigned
+from .._model.jit import (
+    Count,
+    InMatrix,
+    InVector,
+    OutIndices,
+    OutMask,
+    OutMatrix,
+    OutVector,
+    kernel,
+    unsigned,
+)
 from .._support.arrays import Floats, Indices, Mask
 
 # A column counts as dependent if its squared distance from the others' span is below this,
 # relative to the terms that cancel.
 _DEPENDENT = 1e-13
+# A pivot above this share of its diagonal entry is too large for cancellation to explain.
+_CLEAR_PIVOT = 1e-5
 _MAX_SWEEPS = 30
+# Sweeps start if more signs than the first of these changed, and stop at the second.
+_CROWD, _SETTLED = 8, 2
 
 
 @kernel(reorder=True)
-def let_in(gram: Floats, threshold: Floats, noise: Floats, coef: Floats, gradient: Floats) -> int:
+def let_in(
+    gram: InMatrix,
+    threshold: InVector,
+    noise: InVector,
+    lowest: InVector,
+    coef: OutVector,
+    gradient: OutVector,
+) -> int:
     """Minimise over each violating coordinate in turn; return the support's size, or 0 if none.
 
     A crowd of newcomers is then thinned by full sweeps, which cost less than updating the factor.
@@ -27,32 +49,33 @@ def let_in(gram: Floats, threshold: Floats, noise: Floats, coef: Floats, gradien
         changes = active = 0
         for j in range(size):
             old = coef[j]
-            if abs(gradient[j]) > threshold[j] + noise[j] if old == 0 else sweep > 0:
-                pull = gradient[j] + gram[j, j] * old
+            violates = abs(max(gradient[j], lowest[j])) > threshold[j] + noise[j]
+            if violates if old == 0 else sweep > 0:
+                pull = max(gradient[j] + gram[j, j] * old, lowest[j])
                 coef[j] = math.copysign(max(abs(pull) - threshold[j], 0.0), pull) / gram[j, j]
                 changes += old * coef[j] <= 0
                 step = coef[j] - old
                 for i in range(size):
                     gradient[i] -= step * gram[j, i]
             active += coef[j] != 0
-        if changes <= (2 if sweep else 8):
+        if changes <= (_SETTLED if sweep else _CROWD):
             break
     return active if changes or sweep else 0
 
 
 @kernel(reorder=True)
 def settle(
-    gram: Floats,
-    linear: Floats,
-    threshold: Floats,
-    noise: Floats,
-    coef: Floats,
-    gradient: Floats,
-    factor: Floats,
-    order: Indices,
-    factored: Mask,
-    k: int,
-    work: Floats,
+    gram: InMatrix,
+    linear: InVector,
+    threshold: OutVector,
+    noise: InVector,
+    coef: OutVector,
+    gradient: OutVector,
+    factor: OutMatrix,
+    order: OutIndices,
+    factored: OutMask,
+    k: Count,
+    work: OutVector,
 ) -> tuple[int, float]:
     """Reach the minimum over the current signs, dropping columns that get to zero.
 
@@ -97,11 +120,19 @@ def settle(
             if _advance(threshold, coef, order, k + 1, work, math.inf) == math.inf:
                 coef[column] = 0.0
     k = _drop_zeros(threshold, coef, factor, order, factored, k)
-    return k, refresh(gram, linear, threshold, coef, gradient)
+    return k, _refresh(gram, linear, threshold, coef, gradient)
 
 
 @kernel(reorder=True)
 def refresh(
+    gram: InMatrix, linear: InVector, threshold: InVector, coef: InVector, gradient: OutVector
+) -> None:
+    """Recompute the gradient from the coefficients."""
+    _refresh(gram, linear, threshold, coef, gradient)
+
+
+@kernel(reorder=True, inner=True)
+def _refresh(
     gram: Floats, linear: Floats, threshold: Floats, coef: Floats, gradient: Floats
 ) -> float:
     """Recompute the gradient from the coefficients; return the objective."""
@@ -180,8 +211,8 @@ def _append(gram: Floats, factor: Floats, order: Indices, k: int, work: Floats) 
     for i in range(k):
         factor[i, k] = work[i]
         pivot -= work[i] * work[i]
-    factor[k, k] = math.sqrt(pivot)
-    if not pivot > 1e-5 * cancelled:
+    factor[k, k] = math.sqrt(max(pivot, 0.0))
+    if not pivot > _CLEAR_PIVOT * cancelled:
         _backward(factor, k, work)
         for i in range(k):
             cancelled += work[i] * work[i] * gram[order[i], order[i]]

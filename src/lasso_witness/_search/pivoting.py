@@ -2,35 +2,32 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 from flint import fmpq
 
+from .._model.problem import Problem
+from .._proof.claims import Claims, Objection
 from .._proof.exact.budget import Budget
-from .._proof.exact.rational import RationalProblem, exact, reduce_columns
-from .._proof.exact.stationary import Restricted, check
-from .._proof.floating.working_set import WorkingSet
-from .._proof.solution import Minimiser
+from .._proof.exact.integers import exact, sign_of
+from .._proof.exact.rational import reduce_columns
+from .._proof.solution import Solution
+from .._proof.verifier import Verifier
 
 
-def pivot(
-    rational: RationalProblem,
-    working_set: WorkingSet,
-    lam: float,
-    start: Mapping[int, float],
-    budget: Budget,
-) -> Minimiser:
-    """Descend from any start to an exact minimiser with independent active columns.
+def pivot(verifier: Verifier, start: Claims, budget: Budget) -> Solution:
+    """Descend from any claim to an exact minimiser with independent selected columns.
 
     Each restricted minimum has a lower objective than the last, so the descent ends.
     """
-    penalised = working_set.floats.penalty.penalised
-    point = {j: exact(value) for j, value in start.items() if value or not penalised[j]}
-    signs = {j: (1 if value > 0 else -1) * int(penalised[j]) for j, value in point.items()}
+    signed, lam = verifier.problem.penalty.signed, start.lams.item()
+    point = _feasible_point(verifier.problem, start)
+    signs = {j: sign_of(value) if signed[j] else 0 for j, value in point.items()}
     newcomer = None
     while True:
         try:
-            target = Restricted(rational, signs, lam, budget)
+            target = verifier.exact.solve(signs, lam, budget).values
         except ZeroDivisionError:
-            independent, relations = reduce_columns(rational, list(signs), budget)
+            independent, relations = reduce_columns(verifier.exact.rational, list(signs), budget)
             if newcomer is None:
                 signs = {j: signs[j] for j in independent}
             else:
@@ -41,18 +38,27 @@ def pivot(
             newcomer = None
             continue
         newcomer = None
-        if not _advance(point, signs, {j: target.values[j] - point[j] for j in signs}, fmpq(1)):
-            outcome = check(target, working_set, budget)
-            if isinstance(outcome, Minimiser):
+        if not _advance(point, signs, {j: target[j] - point[j] for j in signs}, fmpq(1)):
+            outcome = verifier.decide_exactly(lam, signs, budget)
+            if not isinstance(outcome, Objection):
                 return outcome
-            j, sign = newcomer = outcome
-            point[j], signs[j] = fmpq(0), sign * int(penalised[j])
+            j, sign = newcomer = next(iter(outcome.violations.items()))
+            point[j], signs[j] = fmpq(0), sign if signed[j] else 0
+
+
+def _feasible_point(problem: Problem, claim: Claims) -> dict[int, fmpq]:
+    """Return the free columns at zero, and those of a claim's coefficients that are allowed."""
+    penalty, columns = problem.penalty, claim.columns
+    coef = problem.scaled.user_coefs(columns, claim.coefs)[0][0]
+    usable = np.isfinite(coef) & (coef != 0) & penalty.allows(coef, columns)
+    point = {j: fmpq(0) for j in penalty.unpenalised.tolist() if not penalty.signed[j]}
+    return point | dict(zip(columns[usable].tolist(), map(exact, coef[usable]), strict=True))
 
 
 def _advance(
     point: dict[int, fmpq], signs: dict[int, int], direction: Mapping[int, fmpq], most: fmpq | None
 ) -> bool:
-    """Move until a penalised coefficient is zero, drop it, and say whether one was dropped."""
+    """Move until a signed coefficient is zero, drop it, and say whether one was dropped."""
     steps = [-point[j] / change for j, change in direction.items() if signs[j] * change < 0]
     step = min(steps if most is None else [*steps, most])
     for j, change in direction.items():

@@ -5,155 +5,200 @@ scaled to unit norm. A poor guess costs time and nothing else.
 """
 
 import math
-from typing import Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from .._model.jit import aligned, kernel, unsigned
+from .._model.jit import InIndices, InRows, InVector, OutVector, aligned, array, kernel, unsigned
+from .._model.operators import Dense
 from .._model.scaled import ScaledProblem
 from .._support.arrays import Floats, Indices
 
 _MAX_ROUNDS = 12
 _MAX_SWEEPS = 41
+_FULL_SWEEP = 4  # one sweep in this many also visits the coefficients that are zero
 _OVERSHOOT = 1.4
 _TOLERANCE = 0.01
 _SHORT = 256  # with fewer rows than this, sweeps are cheap enough to run to the tolerance
+_LINE = 16  # single-precision numbers in a cache line
+# The scout stops when there is one violator for this many selected columns.
+_FEW_VIOLATORS = 7
+# Sweeping this many times √p newcomers costs about as much as a pass over X.
+_NEWCOMERS = 5
+_LEAST_SPARE = 32
+_LARGEST_SINGLE = 1e37
 
 
-def dual_sizes(floats: ScaledProblem, products: Floats, lam: float) -> Floats:
-    """Turn products with a residual into ``|dual|``, in place."""
-    np.abs(products, out=products)
-    products *= floats.inverse_l1_weight
-    products *= 1 / lam
-    return products
+class _Packed(NamedTuple):
+    """Columns of norm 1 as in a CSC matrix; ``rows`` is empty if they are dense."""
+
+    values: Any
+    rows: Any
+    starts: Any
 
 
-def most_promising(floats: ScaledProblem, size: Floats, level: float, room: int) -> Indices:
-    """List columns whose ``|dual|`` is above a level, as many as there is room for."""
+class _DenseStock:
+    """Single-precision copies of dense columns, padded with zeros to whole cache lines."""
+
+    # The dual sizes from which a column is swept, and from which it is handed on as a spare.
+    sweep_level, spare_level = 0.8, 0.9
+
+    def __init__(self, scaled: ScaledProblem, root: Floats | None, length: int) -> None:
+        self._scaled, self._root = scaled, root
+        self._stock = np.empty((0, length), dtype=np.float32)
+
+    def pack(self, columns: Indices, kept: Indices) -> _Packed:
+        """Pack columns, the first of which were at the places ``kept`` last time."""
+        scaled, new, length = self._scaled, columns[len(kept) :], self._stock.shape[1]
+        stock = aligned(len(columns) * length, np.float32).reshape(len(columns), length)
+        stock[len(kept) :, scaled.n :] = 0.0
+        self._stock.take(kept, axis=0, out=stock[: len(kept)], mode="clip")
+        fresh = stock[len(kept) :, : scaled.n]
+        for places, rows in scaled.X.tiles(len(new)):
+            fresh[places, rows] = scaled.gather(new[places], rows)
+        fresh *= (1 / scaled.norm[new, None]).clip(max=_LARGEST_SINGLE).astype(np.float32)
+        if self._root is not None:
+            fresh *= self._root.astype(np.float32)
+        self._stock = stock
+        return _Packed(stock.ravel(), np.empty(0, np.int32), length * np.arange(len(stock) + 1))
+
+    def is_finished(self, violators: int, room: int, selected: int) -> bool:
+        """Say whether it is safe to assume that no column outside the sweeps violates."""
+        return False
+
+    def spares(self, violators: int, selected: int) -> int:
+        """Return how many unselected columns are worth a place in the Gram matrix."""
+        return min(2 * violators, selected)
+
+
+class _SparseStock:
+    """Sparse columns cost little in the Gram matrix, and their duals move in larger jumps."""
+
+    sweep_level, spare_level = 0.6, 0.7
+
+    def __init__(self, scaled: ScaledProblem, root: Floats | None, length: int) -> None:
+        self._scaled, self._root = scaled, root
+
+    def pack(self, columns: Indices, kept: Indices) -> _Packed:
+        block = self._scaled.gather(columns)
+        values = block.data / np.repeat(self._scaled.norm[columns], np.diff(block.indptr))
+        if self._root is not None:
+            values *= self._root[block.indices]
+        rows, starts = block.indices.astype(np.int32, copy=False), block.indptr.astype(np.intp)
+        return _Packed(values.astype(np.float32), rows, starts)
+
+    def is_finished(self, violators: int, room: int, selected: int) -> bool:
+        # Sparse columns barely interact: if every violator has had its turn, none is left.
+        return violators < min(room, selected // 2)
+
+    def spares(self, violators: int, selected: int) -> int:
+        return selected // 3
+
+
+def dual_sizes(scaled: ScaledProblem, products: Floats, lam: float) -> Floats:
+    """Turn the columns' products with a residual into the sizes of their duals."""
+    size = scaled.penalty.dual_size(products)
+    size *= scaled.inverse_l1_weight
+    size *= 1 / lam
+    return size
+
+
+def most_promising(scaled: ScaledProblem, size: Floats, level: float, room: int) -> Indices:
+    """List columns whose dual size is above a level, as many as there is room for."""
     wanted = (size > level).nonzero()[0]
     if len(wanted) > room:
-        gain = (1 - size[wanted]) * floats.l1_weight[wanted] / floats.norm[wanted]
+        gain = (1 - size[wanted]) * scaled.l1_weight[wanted] / scaled.norm[wanted]
         wanted = np.sort(wanted[gain.argpartition(room)[:room]])
     return wanted
 
 
-def scout(floats: ScaledProblem, lam: float, size: Floats) -> tuple[Indices, Floats]:
+def scout(scaled: ScaledProblem, lam: float, size: Floats) -> tuple[Indices, Floats]:
     """Return the columns worth solving on, and rough coefficients for them.
 
-    ``size`` is each column's ``|dual|`` at zero, and is overwritten.
+    ``size`` is each column's dual size at zero, and is overwritten.
     """
-    root: Any = np.float64(1.0) if floats.row_weight is None else np.sqrt(floats.row_weight)
-    # Columns are padded with zeros to whole cache lines.
-    n, length = floats.n, -(-floats.n // 16) * 16
+    root = None if scaled.row_weight is None else np.sqrt(scaled.row_weight)
+    n, length = scaled.n, -(-scaled.n // _LINE) * _LINE
+    stock = (_DenseStock if isinstance(scaled.X, Dense) else _SparseStock)(scaled, root, length)
     residual = aligned(length, np.float32)
-    residual[:n], residual[n:] = floats.y * root / floats.y_norm, 0.0
-    columns = kept = floats.penalty.unpenalised[:0]
-    coef, dense = np.empty(0), np.empty((0, length), dtype=np.float32)
-    violators = int(np.count_nonzero(size > 1))
+    residual[:n], residual[n:] = (scaled.y if root is None else scaled.y * root) / scaled.y_norm, 0
+    to_scaled = scaled.y_norm if root is None else scaled.y_norm / np.where(root > 0, root, np.inf)
+    columns = kept = np.empty(0, dtype=np.intp)
+    coef, violators = np.empty(0), int(np.count_nonzero(size > 1))
     for _ in range(_MAX_ROUNDS):
-        if violators <= len(kept) // 7:
+        if violators <= len(kept) // _FEW_VIOLATORS:
             break
-        # Sweeping this many newcomers costs about as much as a pass over X.
-        room = max(int(5 * math.sqrt(floats.p)), len(kept))
-        new = most_promising(
-            floats, size, 0.8 if isinstance(floats.X.matrix, np.ndarray) else 0.6, room
-        )
+        room = max(int(_NEWCOMERS * math.sqrt(scaled.p)), len(kept))
+        new = most_promising(scaled, size, stock.sweep_level, room)
         if not len(columns):
-            new = np.concatenate([floats.penalty.unpenalised, new])
+            new = np.concatenate([scaled.penalty.unpenalised, new])
         columns = np.concatenate([columns[kept], new])
         coef = np.concatenate([coef[kept], np.zeros(len(new))])
-        norm = floats.norm[columns]
-        if isinstance(floats.X.matrix, np.ndarray):
-            dense = _restock(floats, dense, kept, new, root)
-            stored = (dense.ravel(), None, length * np.arange(len(dense) + 1))
-        else:
-            block = floats.gather(columns)
-            values = block.data / np.repeat(norm, np.diff(block.indptr))
-            values *= root if floats.row_weight is None else root[block.indices]
-            stored = (values.astype(np.float32), block.indices, block.indptr)
-        threshold = lam * floats.l1_weight[columns] / (norm * floats.y_norm)
-        ridge = 0 * norm if floats.ridge is None else floats.ridge[columns] / norm**2
-        products = np.empty(len(columns))
-        _sweeps(*stored, threshold, ridge, coef, residual, products)
+        norm, products = scaled.norm[columns], np.empty(len(columns))
+        threshold = lam * scaled.l1_weight[columns] / (norm * scaled.y_norm)
+        ridge = 0 * norm if scaled.ridge is None else scaled.ridge[columns] / norm**2
+        lowest = scaled.penalty.lowest(columns)
+        _sweeps(*stock.pack(columns, kept), threshold, ridge, lowest, coef, residual, products)
         kept = ((coef != 0) | (threshold == 0)).nonzero()[0]
-        if not isinstance(floats.X.matrix, np.ndarray) and violators < min(room, len(kept) // 2):
-            # Sparse columns barely interact: every violator has had its turn, so none is left.
-            size[columns], violators = np.abs(products) / threshold, 0
+        if stock.is_finished(violators, room, len(kept)):
+            size[columns], violators = scaled.penalty.dual_size(products, columns) / threshold, 0
         else:
-            plain = residual[:n] * (floats.y_norm / np.where(root > 0, root, np.inf))
-            size = dual_sizes(floats, floats.correlate(plain[None])[0], lam)
+            plain = residual[:n].astype(np.float64) * to_scaled
+            size = dual_sizes(scaled, scaled.correlate(plain[None])[0], lam)
         size[columns[kept]] = 0.0
         violators = violators and int(np.count_nonzero(size > 1))
-    # Sparse columns cost little in the Gram matrix, and their duals move in larger jumps.
-    level, spare = (
-        (0.9, 2 * violators) if isinstance(floats.X.matrix, np.ndarray) else (0.7, len(kept) // 3)
-    )
-    near = most_promising(floats, size, level, 32 + min(spare, len(kept)))
-    values = coef[kept] * floats.y_norm / floats.norm[columns[kept]]
+    room = _LEAST_SPARE + stock.spares(violators, len(kept))
+    near = most_promising(scaled, size, stock.spare_level, room)
+    values = coef[kept] * scaled.y_norm / scaled.norm[columns[kept]]
     return np.concatenate([columns[kept], near]), np.concatenate([values, np.zeros(len(near))])
-
-
-def _restock(floats: ScaledProblem, old: Any, kept: Indices, new: Indices, root: Any) -> Any:
-    """Keep some single-precision columns and add new ones."""
-    shape = (len(kept) + len(new), old.shape[1])
-    stock = aligned(math.prod(shape), np.float32).reshape(shape)
-    stock[len(kept) :, floats.n :] = 0.0
-    old.take(kept, axis=0, out=stock[: len(kept)], mode="clip")
-    fresh = stock[len(kept) :, : floats.n]
-    # Read X along its storage order, a cache-sized piece at a time.
-    if floats.X.matrix.flags.f_contiguous:
-        for part in floats.X.blocks(np.arange(len(new))):
-            fresh[part[0] : part[-1] + 1] = floats.gather(new[part])
-    else:
-        for rows in floats.X.strips(len(new), 8):
-            fresh[:, rows] = floats.gather(new, rows)
-    fresh *= (1 / floats.norm[new, None]).clip(max=1e37).astype(np.float32)
-    if floats.row_weight is not None:
-        fresh *= root.astype(np.float32)
-    return stock
 
 
 @kernel(reorder=True)
 def _sweeps(
-    values: Any,
-    rows: Any,
-    starts: Any,
-    threshold: Floats,
-    ridge: Floats,
-    coef: Floats,
-    residual: Any,
-    products: Floats,
+    values: Annotated[Any, array(np.float32)],
+    rows: InRows,
+    starts: InIndices,
+    threshold: InVector,
+    ridge: InVector,
+    lowest: InVector,
+    coef: OutVector,
+    residual: Annotated[Any, array(np.float32, writable=True)],
+    products: OutVector,
 ) -> None:
-    """Sweep until steps are small beside the thresholds or the first sweep's.
-
-    The columns come as in a CSC matrix, without ``rows`` if they are dense.
-    """
+    """Sweep until steps are small beside the thresholds or the first sweep's."""
     enough = 0.0
     for sweep in range(_MAX_SWEEPS):
         moved = scale = 0.0
         for j in range(len(coef)):
             old = coef[j]
-            if old == 0 and sweep % 4:
+            if old == 0 and sweep % _FULL_SWEEP:
                 continue
             start, count = unsigned(starts[j]), unsigned(starts[j + 1] - starts[j])
             product = np.float32(0)
-            for i in range(count):
-                row = i if rows is None else unsigned(rows[start + i])
-                product += values[start + i] * residual[row]
+            if len(rows):
+                for i in range(count):
+                    product += values[start + i] * residual[unsigned(rows[start + i])]
+            else:
+                for i in range(count):
+                    product += values[start + i] * residual[i]
             products[j] = product
             pull = product + (1 - ridge[j]) * old
-            new = math.copysign(max(abs(pull) - threshold[j], 0.0), pull)
+            new = max(math.copysign(max(abs(pull) - threshold[j], 0.0), pull), lowest[j])
             # Overshooting speeds up coordinate descent on correlated columns.
             further = old + _OVERSHOOT * (new - old)
             if new * further > 0 and old != 0:
                 new = further
-            if new != old:
-                coef[j], step = new, np.float32(new - old)
-                moved, scale = moved + (new - old) ** 2, scale + threshold[j] ** 2
+            if new == old:
+                continue
+            coef[j], step = new, np.float32(new - old)
+            moved, scale = moved + (new - old) ** 2, scale + threshold[j] ** 2
+            if len(rows):
                 for i in range(count):
-                    row = i if rows is None else unsigned(rows[start + i])
-                    residual[row] -= step * values[start + i]
+                    residual[unsigned(rows[start + i])] -= step * values[start + i]
+            else:
+                for i in range(count):
+                    residual[i] -= step * values[start + i]
         if sweep == 0 and len(residual) > _SHORT:
-            enough = moved / 100
-        if sweep % 4 == 0 and not moved > max(enough, _TOLERANCE**2 * scale):
+            enough = moved * _TOLERANCE
+        if sweep % _FULL_SWEEP == 0 and not moved > max(enough, _TOLERANCE**2 * scale):
             break

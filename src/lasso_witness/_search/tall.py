@@ -13,55 +13,54 @@ from .scout import dual_sizes
 
 _MAX_CORRECTIONS = 4
 _ACCURACY = 1e-11
+_LARGEST_NORM = 2.0**50  # its square must fit single precision
+# If half of the duals at zero are above this, lam is deep enough to select much of X.
+_DEEP = 20
+_LEAST_STRIP = 1024
 
 
-def suits(floats: ScaledProblem, lam: float) -> bool:
+def suits(scaled: ScaledProblem, lam: float) -> bool:
     """Guess whether the support is a large share of a tall X that single precision can square."""
-    if not floats.X.tall or floats.norm.max() > 2.0**50:
+    if not scaled.X.tall or scaled.norm.max() > _LARGEST_NORM:
         return False
-    return bool(np.median(dual_sizes(floats, floats.with_y.copy(), lam)) > 20)
+    return bool(np.median(dual_sizes(scaled, scaled.with_y, lam)) > _DEEP)
 
 
-def solve(floats: ScaledProblem, lam: float) -> tuple[Indices, Floats, float]:
-    """Return a basis, its coefficients, and a guess at its conditioning: 0 if digits were lost."""
-    gram, linear, everyone = _rough_gram(floats), floats.with_y.copy(), np.arange(floats.width)
+def solve(scaled: ScaledProblem, lam: float) -> tuple[Indices, Floats, float]:
+    """Return a support, its coefficients, and a guess at its eigenvalue: 0 if digits were lost."""
+    gram, linear, everyone = _rough_gram(scaled), scaled.with_y.copy(), np.arange(scaled.width)
     solver = ActiveSet()
-    solver.extend(
-        gram,
-        linear,
-        np.where(floats.penalty.excluded[everyone], np.inf, floats.l1_weight[everyone]),
-        floats.y_norm,
-    )
+    solver.extend_on(scaled, everyone, gram, linear)
     solver.solve(lam)
     conditioning, last_step = 0.0, 1.0
     for _ in range(_MAX_CORRECTIONS):
         coef = solver.coef.copy()
-        gradient = floats.correlate(floats.y - floats.combine(everyone, coef[None]))[0]
-        linear[:] = gradient + gram @ coef - (0 if floats.ridge is None else floats.ridge * coef)
+        gradient = scaled.correlate(scaled.y - scaled.combine(everyone, coef[None]))[0]
+        linear[:] = gradient + gram @ coef - (0 if scaled.ridge is None else scaled.ridge * coef)
         solver.restart(coef)
         solver.solve(lam)
-        step = np.linalg.norm((solver.coef - coef) * floats.norm) / floats.y_norm
+        step = np.linalg.norm((solver.coef - coef) * scaled.norm) / scaled.y_norm
         # Each correction shrinks the error by about the same factor.
         if step * step <= _ACCURACY * last_step:
             conditioning = solver.conditioning()
             break
         last_step = float(step)
-    basis = np.flatnonzero(solver.factored)
-    return basis, solver.coef[basis], conditioning
+    support = np.flatnonzero(solver.factored)
+    return support, solver.coef[support], conditioning
 
 
-def _rough_gram(floats: ScaledProblem) -> Floats:
-    p = floats.p
-    gram = np.zeros((floats.width, floats.width))
-    for rows in floats.X.strips(p, 1024):
+def _rough_gram(scaled: ScaledProblem) -> Floats:
+    p = scaled.p
+    gram = np.zeros((scaled.width, scaled.width))
+    for rows in scaled.X.strips(p, _LEAST_STRIP):
         strip = (
-            floats.X.matrix[rows] if floats.shift is None else floats.X.matrix[rows] - floats.shift
+            scaled.X.matrix[rows] if scaled.shift is None else scaled.X.matrix[rows] - scaled.shift
         )
-        if floats.row_weight is not None:
-            strip = strip * np.sqrt(floats.row_weight[rows, None])
+        if scaled.row_weight is not None:
+            strip = strip * np.sqrt(scaled.row_weight[rows, None])
         strip = strip.astype(np.float32)
         gram[:p, :p] += strip.T @ strip
-    np.fill_diagonal(gram[p:, p:], floats.total)
-    if floats.ridge is not None:
-        gram[np.diag_indices_from(gram)] += floats.ridge
+    np.fill_diagonal(gram[p:, p:], scaled.total)
+    if scaled.ridge is not None:
+        gram[np.diag_indices_from(gram)] += scaled.ridge
     return gram

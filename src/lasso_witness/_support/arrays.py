@@ -1,4 +1,4 @@
-"""Array types, and two small conversions."""
+"""Array types, and a few small tools."""
 
 from typing import Any, TypeAlias, TypeVar
 
@@ -21,6 +21,13 @@ def read_only(array: Array) -> Array:
     """Forbid writing to an array, and return it."""
     array.flags.writeable = False
     return array
+
+
+def freeze_arrays(owner: object) -> None:
+    """Forbid writing to the arrays among an object's attributes."""
+    for value in vars(owner).values():
+        if type(value) is np.ndarray:
+            value.setflags(write=False)
 
 
 def to_dense(matrix: Matrix) -> Floats:

@@ -1,80 +1,38 @@
-"""Tier 2: the user's own numbers as integers, and exact linear algebra on a few columns.
+"""The user's own numbers as integers, and exact linear algebra on a few columns.
 
 Each column, y and the weights are a vector of integers times a power of two. In those integers
 the objective is ``½‖Y − Zu‖² + Σ threshold_j·|u_j| + ½ Σ ridge_j·u_j²``, with ``w_j = unit_j·u_j``.
 Nothing here is centred or rounded.
 """
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from functools import wraps
 from typing import Any
 
 import numpy as np
 from flint import fmpq, fmpq_mat, fmpz_mat
 
 from ..._model.problem import Problem
-from ..._support.arrays import Floats, Indices
+from ..._support.arrays import Indices
 from .budget import Budget
+from .integers import ENTRY_COST, IntegerVector, Numbers, exact
 
-_ENTRY_COST = 30
 _BLOCK_ENTRIES = 2**20
+_COLUMN_OVERHEAD = 300  # converting any column costs as much as this many entries
+_RIDGE_BITS = 26  # what a ridge on the diagonal adds to the length of an entry, in effect
 
 
-def exact(value: float) -> fmpq:
-    """Read a float as the fraction that it is."""
-    return fmpq(*float(value).as_integer_ratio())
+def _remember(method: Callable[[Any, int], fmpq]) -> Callable[[Any, int], fmpq]:
+    """Keep a column's number for the next penalty, for no longer than the problem lives."""
 
+    @wraps(method)
+    def remembered(self: "RationalProblem", j: int) -> fmpq:
+        key = method.__name__, j
+        if key not in self._remembered:
+            self._remembered[key] = method(self, j)
+        return self._remembered[key]
 
-def nearest(value: fmpq) -> float:
-    """Round to a float, but never a non-zero number to zero."""
-    sign = (value > 0) - (value < 0)
-    try:
-        return int(value.p) / int(value.q) or sign * math.ulp(0.0)
-    except OverflowError:
-        return sign * math.inf
-
-
-def round_up(value: fmpq) -> float:
-    """Return the least float that is not below a non-negative value."""
-    rounded = nearest(value)
-    enough = rounded == math.inf or exact(rounded) >= value
-    return rounded if enough else math.nextafter(rounded, math.inf)
-
-
-@dataclass(frozen=True, eq=False)
-class IntegerVector:
-    """A vector equal to ``scale · entries`` on ``rows`` and to zero elsewhere."""
-
-    rows: Indices
-    entries: Any  # int64 where they fit, else Python integers
-    scale: fmpq
-    bits: int
-
-    @classmethod
-    def of(cls, values: Floats, rows: Indices | None = None) -> "IntegerVector":
-        """Convert floats, given on all rows or on the listed ones."""
-        kept = np.flatnonzero(values)
-        rows = kept if rows is None else rows[kept]
-        if not kept.size:
-            return cls(rows, np.empty(0, dtype=np.int64), fmpq(1), 1)
-        fraction, top = np.frexp(values[kept])
-        mantissa = np.ldexp(fraction, 53).astype(np.int64)
-        trailing = np.frexp(mantissa & -mantissa)[1] - 1
-        bottom = top - 53 + trailing
-        lowest = int(bottom.min())
-        bits = int(top.max()) - lowest
-        kind = np.int64 if bits < 63 else object
-        entries = (mantissa >> trailing).astype(kind) << (bottom - lowest).astype(kind)
-        return cls(rows, entries, fmpq(2) ** lowest, bits)
-
-    def multiple_of(self, other: "IntegerVector") -> int:
-        """Return 1 or −1 if the integers are the other's or their negatives, and else 0."""
-        if np.array_equal(self.rows, other.rows):
-            for sign in (1, -1):
-                if np.array_equal(self.entries, sign * other.entries):
-                    return sign
-        return 0
+    return remembered
 
 
 class RationalProblem:
@@ -87,32 +45,48 @@ class RationalProblem:
         self.weights = IntegerVector.of(np.ones(problem.n) if weights is None else weights)
         self.total = sum(self.weights.entries.tolist())
         self._columns: dict[int, IntegerVector] = {}
+        units = problem.scaled.units
+        # The factor by which the scaled problem's objective exceeds this one's.
+        self.objective_to_scaled: fmpq = (
+            self.y.scale**2 * self.weights.scale / fmpq(2) ** (units.row_weight + 2 * units.y)
+        )
+        self._remembered: dict[tuple[str, int], fmpq] = {}
 
     def columns(self, indices: Sequence[int], budget: Budget) -> list[IntegerVector]:
-        """Return columns of X, or the intercept's column of ones at index p."""
-        X, n = self.problem.X.matrix, self.problem.n
+        """Return columns of X, or the intercept's column of ones at index p.
+
+        The methods that take one column's index need it to have been returned here.
+        """
+        X = self.problem.X
         missing = [j for j in indices if j not in self._columns]
-        length = n if isinstance(X, np.ndarray) else X.nnz // X.shape[1]
-        budget.spend(len(missing) * _ENTRY_COST * (length + 300))
+        budget.spend(len(missing) * ENTRY_COST * (int(X.fill * X.n) + _COLUMN_OVERHEAD))
         for j in missing:
-            if j == self.problem.p:
-                self._columns[j] = IntegerVector.of(np.ones(n))
-            elif isinstance(X, np.ndarray):
-                self._columns[j] = IntegerVector.of(X[:, j])
-            else:
-                part = slice(X.indptr[j], X.indptr[j + 1])
-                self._columns[j] = IntegerVector.of(X.data[part], X.indices[part])
+            rows, values = (None, np.ones(X.n)) if j == X.p else X.column(j)
+            self._columns[j] = IntegerVector.of(values, rows)
         return [self._columns[j] for j in indices]
 
     def unit(self, j: int) -> fmpq:
-        """Return the user's coefficient for ``u_j = 1``, once column j has been converted."""
+        """Return the user's coefficient for ``u_j = 1``."""
         return self.y.scale / self._columns[j].scale
 
     def threshold(self, j: int, lam: float) -> fmpq:
         """Return the weight of ``|u_j|``."""
-        weight = self.problem.penalty.weight
-        factor = self._factor(j) * (1 if weight is None or j == len(weight) else exact(weight[j]))
-        return self.total * exact(lam) * factor / self.y.scale
+        return exact(lam) * self._l1_weight(j)
+
+    def ridge(self, j: int) -> fmpq:
+        """Return the weight of ``u_j²/2``."""
+        ridge = self.problem.options.ridge
+        return self.total * exact(ridge) * self._factor(j) ** 2 if ridge else fmpq(0)
+
+    def size(self, j: int, product: fmpq) -> fmpq:
+        """Return what must not pass the threshold, if a column with this product is to stay out."""
+        return product if self.problem.penalty.is_positive(j) else abs(product)
+
+    def weigh(self, vector: Numbers) -> Numbers:
+        """Multiply a vector of n integers by the rows' weights."""
+        if self.problem.options.sample_weight is None:
+            return vector
+        return vector * self.weights.spread(self.problem.n)
 
     def products(
         self, left: Sequence[IntegerVector], right: Sequence[IntegerVector], budget: Budget
@@ -123,8 +97,8 @@ class RationalProblem:
         bits = self._bits(left) + self._bits(right) + 1
         small = bits + len(rows).bit_length() <= 53
         entries, products = len(left) + len(right), len(left) * len(right)
-        cost = entries + products // 64 if small else _ENTRY_COST * entries + products * bits // 256
-        budget.spend(len(rows) * cost + _ENTRY_COST * products)
+        cost = entries + products // 64 if small else ENTRY_COST * entries + products * bits // 256
+        budget.spend(len(rows) * cost + ENTRY_COST * products)
         total = fmpz_mat(len(left), len(right))
         step = max(64, _BLOCK_ENTRIES // (entries + 1))
         for first in range(0, len(rows) if products else 0, step):
@@ -146,16 +120,41 @@ class RationalProblem:
         matrix = self.products(columns, columns, budget)
         if self.problem.options.ridge:
             for place, j in enumerate(basis):
-                matrix[place, place] += (
-                    self.total * exact(self.problem.options.ridge) * self._factor(j) ** 2
-                )
+                matrix[place, place] += self.ridge(j)
         return matrix
 
     def solve_cost(self, basis: Sequence[int], right_sides: int) -> int:
         """Price an exact solve or elimination on converted columns."""
         k = len(basis)
-        bits = self._bits([self._columns[j] for j in basis]) + 26 * bool(self.problem.options.ridge)
-        return k * k * (k * (1 + right_sides // 4) * bits + _ENTRY_COST * 10) + 10**5
+        bits = self._bits([self._columns[j] for j in basis]) + (
+            _RIDGE_BITS if self.problem.options.ridge else 0
+        )
+        return k * k * (k * (1 + right_sides // 4) * bits + ENTRY_COST * 10) + 10**5
+
+    @_remember
+    def to_scaled(self, j: int) -> fmpq:
+        """Return the scaled problem's coefficient for ``u_j = 1``."""
+        exponent = self.problem.scaled.units.coef_exponents(np.array([j])).item()
+        return self.unit(j) / fmpq(2) ** exponent
+
+    @_remember
+    def norm(self, j: int) -> fmpq:
+        """Return the scaled problem's ``N_j`` times `to_scaled`."""
+        return exact(self.problem.scaled.norm[j]) * self.to_scaled(j)
+
+    @_remember
+    def shift(self, j: int) -> fmpq:
+        """Return what the scaled problem subtracts from a column, in the column's integers."""
+        scaled = self.problem.scaled
+        if scaled.shift is None or j == scaled.p:
+            return fmpq(0)
+        return exact(scaled.shift[j]) * self.to_scaled(j) / self.to_scaled(scaled.p)
+
+    @_remember
+    def _l1_weight(self, j: int) -> fmpq:
+        weight = self.problem.penalty.weight
+        factor = self._factor(j) * (1 if weight is None or j == len(weight) else exact(weight[j]))
+        return self.total * factor / self.y.scale
 
     def _factor(self, j: int) -> fmpq:
         """Return ``d_j`` in the integers' units; the intercept has none."""
@@ -202,7 +201,7 @@ def reduce_columns(
     leaders = list(columns[: rational.problem.n])
     if len(columns) > len(leaders):
         rows = rational.weights.rows
-        budget.spend(_ENTRY_COST * len(rows) * len(columns))
+        budget.spend(ENTRY_COST * len(rows) * len(columns))
         matrix = fmpq_mat(_integer_matrix(_tabulate(vectors, rows).T))
     else:
         matrix = rational.hessian(columns, budget)

@@ -42,10 +42,10 @@ class Tableau:
         if error > 0 and abs(self.values[i]) <= error:
             raise TooCoarseError
 
-    def minimise(self, cost: Mapping[int, int]) -> set[int]:
+    def minimise(self, cost: Mapping[int, int]) -> dict[int, fmpq]:
         """Pivot to a minimum by Bland's rule, which cannot cycle.
 
-        If there is no minimum, return the variables that move along a ray of endless descent.
+        If there is no minimum, return how fast each variable moves along a ray of endless descent.
         """
         while True:
             self.budget.spend(UPDATE_COST * (len(cost) + len(self.rows) // 4))
@@ -60,7 +60,7 @@ class Tableau:
                 if j not in self.banned and (slope < 0 or (slope > 0 and j in self.free))
             ]
             if not useful:
-                return set()
+                return {}
             entering = min(useful)
             direction = 1 if slopes[entering] < 0 else -1
             rates = {
@@ -70,7 +70,7 @@ class Tableau:
                 (self.values[i] / r, i) for i, r in rates.items() if r > 0 and i not in self.free
             ]
             if not ratios:
-                return {entering, *rates}
+                return {entering: fmpq(direction)} | {i: -rate for i, rate in rates.items()}
             self.pivot(min(ratios)[1], entering)
 
     def pivot(self, leaving: int, entering: int) -> None:
@@ -103,7 +103,7 @@ class Tableau:
         cone = Tableau(rows, values, set(self.free), {}, self.budget, self.banned)
         stuck = set(rows).union(*rows.values()) - self.free
         while lifted := cone.minimise(dict.fromkeys(stuck, -1)):
-            cone.free |= lifted
+            cone.free |= lifted.keys()
             for i in cone.free & rows.keys():
                 del rows[i]
             stuck = set(rows).union(*rows.values()) - cone.free

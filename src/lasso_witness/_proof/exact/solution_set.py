@@ -4,14 +4,19 @@ Minimisers share their fit and their dual vector. So they are the points that us
 ``|dual| = 1``, with the dual's signs, and that differ from a known one by a null vector of X.
 """
 
+import copy
 import math
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 from flint import fmpq
 
 from .budget import Budget, TooCoarseError
-from .rational import exact, nearest
+from .integers import exact, nearest, round_up
 from .simplex import UPDATE_COST, Tableau
+
+# The first slide towards the inside goes 8**-17 of the way, about one rounding error.
+_SLIDES = 17
 
 
 class SolutionSet:
@@ -20,7 +25,7 @@ class SolutionSet:
     Parameters
     ----------
     signs
-        The dual's sign in each column that a minimiser may use; 0 if it is unpenalised.
+        The dual's sign in each column that a minimiser may use; 0 if it may have any.
     relations
         Each dependent column as a combination of independent ones.
     known, errors
@@ -48,6 +53,15 @@ class SolutionSet:
         self.ban(self._tableau.always_zero())
         self.groups = self._connected()
 
+    def copy(self) -> "SolutionSet":
+        """Return a copy with a budget of its own, for a question that narrows the set."""
+        twin, old = copy.copy(self), self._tableau
+        rows = {i: dict(row) for i, row in old.rows.items()}
+        twin._tableau = replace(
+            old, rows=rows, values=dict(old.values), banned=set(old.banned), budget=Budget()
+        )
+        return twin
+
     def bounds(self, j: int) -> tuple[float, float]:
         """Return a coefficient's least and greatest value. Their signs are exact."""
         tableau, ends = self._tableau, []
@@ -60,7 +74,7 @@ class SolutionSet:
         return ends[0], ends[1]
 
     def ban(self, columns: Collection[int]) -> list[int]:
-        """Hold penalised columns at zero; if no minimiser allows it, list those that resist."""
+        """Hold signed columns at zero; if no minimiser allows it, list those that resist."""
         tableau = self._tableau
         tableau.minimise(dict.fromkeys(columns, 1))
         if resisting := [j for j in columns if tableau.value(j) > 0]:
@@ -71,24 +85,23 @@ class SolutionSet:
                 tableau.pivot(i, min(movable))
         return []
 
-    def approach(self, target: Mapping[int, float]) -> fmpq | int:
-        """Bound the distance to a minimiser that uses every penalised column not banned.
+    def stuck(self) -> list[int]:
+        """List the signed columns that are not banned, but that no minimiser left can use."""
+        return [j for j in self._tableau.always_zero() if j not in self._tableau.banned]
 
-        If there is no such minimiser, return instead a column that none of those left can use.
-        """
+    def distance(self, target: Mapping[int, float]) -> float:
+        """Bound the distance to a minimiser that uses every signed column not banned or stuck."""
         tableau = self._tableau
         used = [j for j in self.columns if j not in tableau.free and j not in tableau.banned]
-        if stuck := [j for j in tableau.always_zero() if j not in tableau.banned]:
-            return stuck[0]
         wanted = {j: self._flip[j] * exact(target[j]) for j in self.columns}
         if (distance := self._distance(wanted, wanted, used)) is not None:
-            return distance
+            return round_up(distance)
         # The target's own values break a sign, so slide from them towards a point inside.
         inside = self._inside(used)
-        for power in range(17, -1, -1):
+        for power in range(_SLIDES, -1, -1):
             between = {j: x + (inside[j] - x) / 8**power for j, x in wanted.items()}
             if (distance := self._distance(between, wanted, used)) is not None:
-                return distance
+                return round_up(distance)
         raise TooCoarseError
 
     def _distance(
@@ -108,14 +121,15 @@ class SolutionSet:
         return max(gaps, default=fmpq(0))
 
     def _inside(self, used: list[int]) -> dict[int, fmpq]:
-        """Average vertices until each of the used columns has been positive in one."""
+        """Average points until each of the used columns has been positive in one."""
         tableau, total, visits = self._tableau, dict.fromkeys(self.columns, fmpq(0)), 0
         while used:
-            tableau.minimise(dict.fromkeys(used, -1))
+            # Columns that are positive but unpenalised can grow without end, along a ray.
+            ray = tableau.minimise(dict.fromkeys(used, -1))
             visits += 1
-            for i, value in tableau.values.items():
+            for i, value in [*tableau.values.items(), *ray.items()]:
                 total[i] += value
-            used = [j for j in used if not tableau.value(j)]
+            used = [j for j in used if not total[j]]
         return {j: value / visits for j, value in total.items()}
 
     def _connected(self) -> tuple[tuple[int, ...], ...]:

@@ -6,12 +6,15 @@ that NumPy's wrapper makes, which at our sizes cost as much as the arithmetic.
 
 import math
 
-from ..._model.jit import aligned, kernel, unsigned
+import numpy as np
+
+from ..._model.jit import Count, InIndices, InMatrix, InVector, OutMatrix, aligned, kernel, unsigned
 from ..._model.jit import multiply_add as mad
 from ..._support.arrays import Floats, Indices
 
 _LINE = 8  # floats in a cache line
 _PANEL = 16  # rows computed for each reading of the finished ones; a constant compiles best
+_LEAST_SPARE, _MOST_SPARE = 32, 256  # rows of room, so that a growing matrix is seldom copied
 _ROWS_A_CALL = 256  # returning to Python lets an interrupt through
 
 
@@ -21,6 +24,28 @@ def square_buffer(size: int) -> Floats:
     size = _LINE * (-(-size // _LINE) | 1)
     buffer: Floats = aligned(size * size).reshape(size, size)
     return buffer
+
+
+def enlarge(matrix: Floats, used: int, needed: int) -> Floats:
+    """Return a square buffer with room for ``needed`` rows, keeping the part in use."""
+    if needed <= len(matrix):
+        return matrix
+    larger = square_buffer(needed + min(needed // 4, _MOST_SPARE) + _LEAST_SPARE)
+    larger[:used, :used] = matrix[:used, :used]
+    return larger
+
+
+def independent_places(gram: Floats, places: Indices, tolerance: float) -> tuple[Indices, float]:
+    """Guess which places are independent of those before them, and their smallest eigenvalue."""
+    diagonal = gram.diagonal()[places]
+    pivots = cholesky(gram, places, diagonal, tolerance * diagonal, square_buffer(len(places)))
+    kept = pivots > 0
+    return places[kept], guess_eigenvalue(pivots[kept], diagonal[kept])
+
+
+def guess_eigenvalue(pivots: Floats, diagonal: Floats) -> float:
+    """Guess, from its factor's diagonal, the smallest eigenvalue of a matrix of correlations."""
+    return float(np.min(pivots**2 / diagonal, initial=1.0)) / (2 * math.sqrt(len(pivots) + 1))
 
 
 def cholesky(gram: Floats, places: Indices, diagonal: Floats, least: Floats, out: Floats) -> Floats:
@@ -38,14 +63,14 @@ def cholesky(gram: Floats, places: Indices, diagonal: Floats, least: Floats, out
 
 @kernel()
 def _factor_rows(
-    gram: Floats,
-    places: Indices,
-    diagonal: Floats,
-    least: Floats,
-    out: Floats,
-    padded: int,
-    first: int,
-    last: int,
+    gram: InMatrix,
+    places: InIndices,
+    diagonal: InVector,
+    least: InVector,
+    out: OutMatrix,
+    padded: Count,
+    first: Count,
+    last: Count,
 ) -> None:
     """Compute some rows from those above. Entries left of the diagonal are scratch."""
     k, end = len(places), unsigned(padded)

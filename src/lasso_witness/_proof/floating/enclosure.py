@@ -1,7 +1,7 @@
 """Tier 1: enclose the exact restricted solution, using a priori bounds on rounding.
 
-The page "The floating-point proof" derives each line; labels such as (T2) refer to it. Every
-test is written so that a NaN fails it.
+The page "The proof" derives each line; labels such as (T2) refer to it. Every test is written so
+that a NaN fails it.
 """
 
 import math
@@ -12,17 +12,19 @@ import numpy as np
 from ..._model.rounding import GROW, rounding_bound
 from ..._model.scaled import ScaledProblem
 from ..._support.arrays import Floats, Indices, Mask
-from .cholesky import cholesky, square_buffer
-from .working_set import Evaluation, WorkingSet
+from ..claims import Objection, Vetted
+from .working_set import Evaluation
 
-# Covers the roundings in forming a dual coordinate of size about 1 and in comparing it with 1.
-DUAL_ROUNDING = float(rounding_bound(0))
+# Covers a handful of roundings, such as those in forming a dual and comparing it with 1.
+FEW_ROUNDINGS = float(rounding_bound(0))
 _SMALLEST_LAM = 2.0**-900
+# What a bound and its coefficient can lose to underflow on their way to the user's units.
+_UNDERFLOW = 2.0**-1021
 
 
 @dataclass(frozen=True, eq=False)
 class Enclosure:
-    """Bounds on the exact solution w* restricted to each candidate's basis and signs.
+    """Bounds on the exact solution w* restricted to each claim's support and signs.
 
     ``|w*_j − coef_j| ≤ coef_radius / norm[j]``, and the product of column j with the residual of
     w* is within ``dual_radius · norm[j]`` of the computed one.
@@ -30,80 +32,44 @@ class Enclosure:
 
     coef_radius: Floats
     dual_radius: Floats
-    signs_hold: Mask  # w* has the candidate's signs
-    margin: Floats  # a lower bound on 1 − |dual| of w* off the basis
-    free_left_out: Mask  # an unpenalised column is off the basis
+    signs_hold: Mask  # w* has the claimed signs
+    margin: Floats  # a lower bound on 1 − dual size over the penalised columns left out
+    unpenalised_rest: Mask  # every unpenalised column left out is shown to want to stay out
 
     @property
     def proved(self) -> Mask:
-        """Mark the candidates whose w* is the one minimiser of the whole problem. (T6)."""
-        return self.signs_hold & (self.margin > 0) & ~self.free_left_out
+        """Mark the claims whose w* is the one minimiser of the whole problem. (T6)."""
+        return self.signs_hold & (self.margin > 0) & self.unpenalised_rest
 
 
-def smallest_eigenvalue(working_set: WorkingSet, basis: Mask, guess: float) -> float:
-    """Bound the scaled Gram matrix's smallest eigenvalue from below; 0 if we cannot. (T1)."""
-    floats, places = working_set.floats, np.flatnonzero(basis)
-    k = len(places)
-    if k == 0:
-        return 1.0
-    if k > floats.n and floats.ridge is None:
-        return 0.0
-    diagonal = working_set.gram.diagonal()[places]
-    squares = floats.norm[working_set.columns[places]] ** 2
-    rounding = float(k * (rounding_bound(floats.n) + rounding_bound(k))) * GROW
-    shift = min(guess, 0.5) if guess > 4 * rounding else 4 * rounding
-    scratch, zeros = square_buffer(k), np.zeros(k)
-    while shift > 2 * rounding:
-        if cholesky(working_set.gram, places, diagonal - shift * squares, zeros, scratch).min() > 0:
-            return (shift - rounding) / GROW
-        shift /= 16
-    return 0.0
-
-
-def shared_eigenvalues(working_set: WorkingSet, bases: Mask, guess: float) -> Floats:
-    """Bound the eigenvalue for several bases, with one factorisation where their union allows."""
-    union = np.logical_or.reduce(bases)
-    if len(bases) == 1 or np.count_nonzero(union) <= working_set.floats.n:
-        sigma = smallest_eigenvalue(working_set, union, guess)
-        if len(bases) == 1 or sigma > guess / 1024:
-            return np.full(len(bases), sigma)
-    halves = np.array_split(bases, 2)
-    return np.concatenate([shared_eigenvalues(working_set, half, guess) for half in halves])
-
-
-def stationarity(
-    floats: ScaledProblem, point: Evaluation, bases: Mask, signs: Floats
-) -> tuple[Floats, Floats]:
-    """Return the computed stationarity residual on each basis, and the size of its penalties."""
-    pull = point.lams[:, None] * (floats.l1_weight[point.columns] * signs)
+def stationarity(scaled: ScaledProblem, claims: Vetted) -> tuple[Floats, Floats]:
+    """Return the computed stationarity residual on each support, and the size of its penalties."""
+    point = claims.point
+    pull = point.lams[:, None] * (scaled.l1_weight[point.columns] * claims.signs)
     size = np.abs(pull)
-    if floats.ridge is not None:
-        shrink = floats.ridge[point.columns] * point.coefs
+    if scaled.ridge is not None:
+        shrink = scaled.ridge[point.columns] * point.coefs
         pull, size = pull + shrink, size + np.abs(shrink)
-    return np.where(bases, point.products - pull, 0.0), size
+    return np.where(claims.support, point.products - pull, 0.0), size
 
 
-def residual_error(floats: ScaledProblem, point: Evaluation) -> Floats:
+def residual_error(scaled: ScaledProblem, point: Evaluation) -> Floats:
     """Bound the distance from the computed residual to ``y − A·coef``. (F4)."""
-    terms = floats.y_norm + np.abs(point.coefs) @ floats.norm[point.columns]
-    error: Floats = rounding_bound(np.count_nonzero(point.coefs, axis=1)) * terms * GROW
-    return np.where(floats.in_range & (point.lams >= _SMALLEST_LAM), error, math.inf)
+    terms = scaled.y_norm + np.abs(point.coefs) @ scaled.norm[point.columns]
+    error: Floats = rounding_bound((point.coefs != 0).sum(axis=1)) * terms * GROW
+    return np.where(scaled.in_range & (point.lams >= _SMALLEST_LAM), error, math.inf)
 
 
-def enclose(
-    floats: ScaledProblem, point: Evaluation, bases: Mask, signs: Floats, sigma: Floats
-) -> Enclosure:
-    """Enclose the solution restricted to each basis and signs, given ``sigma`` for the basis."""
-    columns = point.columns
-    norm, penalised = floats.norm[columns], floats.penalty.penalised[columns]
-    delta = residual_error(floats, point)
-    product_error = floats.product_error * point.residual_norm
+def enclose(scaled: ScaledProblem, claims: Vetted, sigma: Floats) -> Enclosure:
+    """Enclose each claim's restricted solution, given the eigenvalue bound for its support."""
+    point, support, signs = claims.point, claims.support, claims.signs
+    columns, norm = point.columns, scaled.norm[point.columns]
+    delta = residual_error(scaled, point)
+    product_error = scaled.product_error * point.residual_norm
 
-    excess, pull = stationarity(floats, point, bases, signs)  # (T2)
-    scaled = (np.abs(excess) + rounding_bound(0) * pull) / norm
-    size = np.count_nonzero(bases, axis=1)
-    rho = (np.sqrt(np.vecdot(scaled, scaled)) + np.sqrt(size) * product_error) * GROW
-    rho[point.coefs.any(axis=1, where=~bases)] = math.inf  # the bounds assume zeros off the basis
+    excess, pull = stationarity(scaled, claims)  # (T2)
+    sizes = (np.abs(excess) + FEW_ROUNDINGS * pull) / norm
+    rho = (np.sqrt(np.vecdot(sizes, sizes)) + np.sqrt(support.sum(axis=1)) * product_error) * GROW
 
     root = np.sqrt(sigma)  # (T3)
     distance = (rho / root + delta) * GROW
@@ -111,58 +77,74 @@ def enclose(
     dual_radius = (distance + product_error) * GROW
 
     clear = signs * point.coefs * norm > coef_radius[:, None] * GROW  # (T4)
-    signs_hold = clear.all(axis=1, where=bases & penalised) & (coef_radius < math.inf)
-    # An enclosure that leaves the floats in the user's units is of no use.
-    reach = floats.units.unscale_coefs(
-        columns, np.abs(point.coefs) + 2 * coef_radius[:, None] / norm
-    )
-    signs_hold &= (reach < math.inf).all(axis=1, where=bases)
+    # An enclosure that is not finite in the user's units is of no use.
+    farthest = np.abs(point.coefs) + 2 * coef_radius[:, None] / norm
+    finite = scaled.units.unscale_coefs(columns, farthest) < math.inf
+    signs_hold = ((clear | (signs == 0)) & finite).all(axis=1, where=support)
+    signs_hold &= coef_radius < math.inf
 
-    leverage = floats.norm * floats.inverse_l1_weight  # (T5)
+    leverage = scaled.norm * scaled.inverse_l1_weight  # (T5)
     spread = dual_radius / point.lams * GROW
-    inside = np.abs(point.dual[:, columns]) + spread[:, None] * leverage[columns]
-    inside = np.where(bases, 0.0, inside).max(axis=1, initial=0.0)
+    inside = scaled.penalty.dual_size(point.dual[:, columns], columns)
+    inside += spread[:, None] * leverage[columns]
+    inside = inside.max(axis=1, where=~support, initial=0.0)
     leverage[columns] = 0.0
     largest = np.maximum(inside, point.outside + spread * leverage.max())
-    margin = 1 - largest - DUAL_ROUNDING
-    free_left_out = np.count_nonzero(bases & ~penalised, axis=1) < len(floats.penalty.unpenalised)
-    return Enclosure(coef_radius, dual_radius, signs_hold, margin, free_left_out)
+    margin = 1 - largest - FEW_ROUNDINGS
+
+    count = len(scaled.penalty.unpenalised)
+    at_rest = support[:, :count] | _held_down(scaled, point, dual_radius)
+    return Enclosure(coef_radius, dual_radius, signs_hold, margin, at_rest.all(axis=1))
+
+
+def _held_down(scaled: ScaledProblem, point: Evaluation, dual_radius: Floats) -> Mask | bool:
+    """Mark the unpenalised, positive columns whose product is surely negative. (T5)."""
+    positive, columns = scaled.penalty.positive, scaled.penalty.unpenalised
+    if positive is None:
+        return False
+    products = point.products[:, : len(columns)]
+    below = -products > dual_radius[:, None] * scaled.norm[columns] * GROW
+    held: Mask = positive[columns] & below & (products > -math.inf)
+    return held
 
 
 def dual_bounds(
-    floats: ScaledProblem, point: Evaluation, dual_radius: float, allowance: float = DUAL_ROUNDING
+    scaled: ScaledProblem, point: Evaluation, dual_radius: Floats, allowance: float = FEW_ROUNDINGS
 ) -> Floats:
-    """Bound ``|dual|`` from above in every column, for one candidate. (T5).
+    """Bound the dual size from above in every column, for one claim. (T5).
 
-    Unpenalised columns get infinity, as only an exact zero satisfies their condition.
+    An unpenalised column gets infinity unless it is held down, and an excluded one gets 0.
     """
-    spread = dual_radius / point.lams[0] * GROW
-    upper: Floats = np.abs(point.dual[0]) + spread * (floats.norm * floats.inverse_l1_weight)
+    penalty, spread = scaled.penalty, dual_radius[0] / point.lams[0] * GROW
+    upper = penalty.dual_size(point.dual[0]) + spread * (scaled.norm * scaled.inverse_l1_weight)
     upper += allowance
     upper[np.isnan(upper)] = math.inf
-    upper[~floats.penalty.penalised] = 0.0
-    upper[floats.penalty.unpenalised] = math.inf
+    upper[penalty.excluded] = 0.0
+    upper[penalty.unpenalised] = np.where(_held_down(scaled, point, dual_radius), 0, np.inf).ravel()
     return upper
 
 
-def contradiction(
-    floats: ScaledProblem, point: Evaluation, basis: Mask, signs: Floats, enclosure: Enclosure
-) -> tuple[int, bool] | None:
-    """Find a column that refutes one candidate's signs, and whether it is in the basis. (T7)."""
-    columns = point.columns
-    against = -signs * point.coefs[0] * floats.norm[columns]
-    wrong = basis & floats.penalty.penalised[columns] & (against > enclosure.coef_radius[0] * GROW)
-    if wrong.any():
-        return int(columns[np.where(wrong, against, 0.0).argmax()]), True
+def objection(scaled: ScaledProblem, claim: Vetted, enclosure: Enclosure) -> Objection | None:
+    """Find the columns that plainly contradict one claim. (T7)."""
+    point, columns = claim.point, claim.point.columns
+    against = -claim.signs[0] * point.coefs[0] * scaled.norm[columns]
+    wrong = np.flatnonzero(against > enclosure.coef_radius[0] * GROW)
     spread = enclosure.dual_radius[0] / point.lams[0] * GROW
-    lower = np.abs(point.dual[0]) / GROW - spread * (floats.norm * floats.inverse_l1_weight)
-    lower[columns[basis]] = 0.0
-    lower[~np.isfinite(lower)] = 0.0
-    return (int(lower.argmax()), False) if lower.max() > 1 else None
+    lower = scaled.penalty.dual_size(point.dual[0]) / GROW
+    lower -= spread * (scaled.norm * scaled.inverse_l1_weight)
+    lower[columns[claim.support[0]]] = 0.0
+    outside = np.flatnonzero((lower > 1) & (lower < math.inf))
+    if not (wrong.size or outside.size):
+        return None
+    outside = outside[np.argsort(-lower[outside], kind="stable")]
+    wanted = map(int, np.sign(point.dual[0, outside]))
+    return Objection(
+        columns[wrong[np.argsort(-against[wrong], kind="stable")]].tolist(),
+        dict(zip(outside.tolist(), wanted, strict=True)),
+    )
 
 
-def coef_errors(floats: ScaledProblem, columns: Indices, coef_radius: Floats) -> Floats:
+def coef_errors(scaled: ScaledProblem, columns: Indices, coef_radius: Floats) -> Floats:
     """Convert radii to a bound on each coefficient, in the user's units."""
-    errors = floats.units.unscale_coefs(columns, coef_radius[:, None] / floats.norm[columns] * GROW)
-    # Both this bound and the coefficient may have underflowed in the conversion.
-    return errors + 2.0**-1021
+    errors = coef_radius[:, None] / scaled.norm[columns] * GROW
+    return scaled.units.unscale_coefs(columns, errors) + _UNDERFLOW

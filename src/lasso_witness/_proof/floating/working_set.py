@@ -1,34 +1,29 @@
-"""A growing set of columns with their Gram matrix, shared by the solver and the proof.
+"""A growing set of columns with their Gram matrix, which the verifier lends to the search.
 
-Only this module writes the Gram matrix and the evaluations, so the proof can rely on them.
+All that leaves this module is read-only, and every request is checked, so the proof can rely on
+the Gram matrix and the evaluations whatever the search does with them.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from ..._model.operators import BLOCK_ENTRIES
 from ..._model.scaled import ScaledProblem
-from ..._support.arrays import Floats, Indices, Matrix, to_dense
-from .cholesky import square_buffer
+from ..._support.arrays import Floats, Indices, Matrix, read_only
+from .cholesky import enlarge
 
 MAX_COLUMNS = 20_000
-_MERGE_ENTRIES = 2**17
-
-
-def enlarge(matrix: Floats, used: int, needed: int) -> Floats:
-    """Return a square buffer with room for ``needed`` rows, keeping the part in use."""
-    if needed <= len(matrix):
-        return matrix
-    larger = square_buffer(needed + min(needed // 4, 256) + 32)
-    larger[:used, :used] = matrix[:used, :used]
-    return larger
+# Strips of fewer rows than this make poor use of the matrix product.
+_LEAST_STRIP = 512
 
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """Candidate coefficients checked against all the data; each array has one row a candidate.
+    """Coefficients checked against all the data; each array has one row for each vector of them.
 
-    ``coefs`` and ``products`` cover the working set's ``columns``, and ``dual`` every column.
+    ``coefs`` and ``products`` cover ``columns``, and ``dual`` covers every column. All are in
+    scaled units.
     """
 
     columns: Indices
@@ -38,106 +33,142 @@ class Evaluation:
     residual_norm: Floats  # an upper bound
     products: Floats
     dual: Floats
-    outside: Floats  # the largest |dual| outside the working set
+    outside: Floats  # the largest dual size outside ``columns``
 
     def take(self, rows: Indices) -> "Evaluation":
-        """Keep some of the candidates."""
+        """Keep some of the rows."""
         return Evaluation(self.columns, *(value[rows] for value in list(vars(self).values())[1:]))
 
 
 class WorkingSet:
-    """Columns of A in the order added, with ``gram = AᵀA + ridge``.
+    """Distinct columns of A, the unpenalised ones first, with ``gram = AᵀA + ridge``.
 
     For tall X, a ``stride`` above 1 sums the Gram matrix over only that share of the rows. It is
     then of no use to a solver, but its eigenvalues still bound the full one's from below.
     """
 
-    def __init__(self, floats: ScaledProblem, stride: int = 1) -> None:
-        self.floats, self._stride = floats, stride
+    def __init__(self, scaled: ScaledProblem, stride: int = 1) -> None:
+        self.scaled, self._stride = scaled, stride
         self.columns: Indices = np.empty(0, dtype=np.intp)
-        self.gram: Floats = np.empty((0, 0))
+        self._gram: Floats = np.empty((0, 0))
+        self._place_of: dict[int, int] = {}
         self._blocks: list[Matrix] = []
+        self._latest: Evaluation | None = None
+        self.add(scaled.penalty.unpenalised)
 
     def __len__(self) -> int:
         return len(self.columns)
 
+    @property
+    def gram(self) -> Floats:
+        """A square buffer whose top left corner is the Gram matrix."""
+        return read_only(self._gram.view())
+
     def add(self, columns: Indices) -> None:
-        """Append columns that are not yet in the set."""
-        floats, old = self.floats, len(self)
-        size = old + len(columns)
-        if size == old:
+        """Append those of the columns that are not yet in the set."""
+        scaled, old = self.scaled, len(self)
+        new = [j for j in dict.fromkeys(columns.tolist()) if j not in self._place_of]
+        if not new:
             return
+        size = old + len(new)
+        if not 0 <= min(new) <= max(new) < scaled.width:
+            msg = f"The columns are numbered from 0 to {scaled.width - 1}."
+            raise IndexError(msg)
         if size > MAX_COLUMNS:
             msg = (
                 f"The fit needs more than {MAX_COLUMNS} columns at once, the solver's limit; "
                 "use a larger lam."
             )
             raise ValueError(msg)
-        self.gram = enlarge(self.gram, old, size)
-        self.columns = np.concatenate([self.columns, columns])
-        (self._stream_products if floats.X.tall else self._store_products)(old)  # (F3)
-        self.gram[:old, old:size] = self.gram[old:size, :old].T
-        if floats.ridge is not None:
+        self._gram = gram = enlarge(self._gram, old, size)
+        self._place_of.update(zip(new, range(old, size), strict=True))
+        self.columns = read_only(np.concatenate([self.columns, new]))
+        (self._stream_products if scaled.X.tall else self._store_products)(old)  # (F3)
+        gram[:old, old:size] = gram[old:size, :old].T
+        if scaled.ridge is not None:
             diagonal = np.arange(old, size)
-            self.gram[diagonal, diagonal] += floats.ridge[columns]
+            gram[diagonal, diagonal] += scaled.ridge[new]
+
+    def has_room_for(self, columns: Indices) -> bool:
+        """Say whether the columns can be added within the limit."""
+        return len(self._place_of.keys() | columns.tolist()) <= MAX_COLUMNS
 
     def include(self, columns: Indices) -> Indices:
-        """Add those of some distinct columns that are missing, and return the places of all."""
-        self.add(np.sort(columns[~np.isin(columns, self.columns, kind="table")]))
-        order = self.columns.argsort()
-        return order[self.columns.searchsorted(columns, sorter=order)]
+        """Add the columns that are missing, and return the places of all."""
+        self.add(np.sort(columns))
+        return np.array([self._place_of[j] for j in columns.tolist()], dtype=np.intp)
+
+    def locate(self, columns: Indices) -> tuple[Indices | slice, int]:
+        """Return the columns' places, and how many places span them and the unpenalised ones."""
+        least, size = len(self.scaled.penalty.unpenalised), len(columns)
+        if columns is self.columns or np.array_equal(columns, self.columns[:size]):
+            return slice(size), max(size, least)
+        places = self.include(columns)
+        return places, max(int(places.max()) + 1, least)
 
     def evaluate(self, lams: Floats, coefs: Floats) -> Evaluation:
-        """Compute the candidates' residuals (F4) and duals (F2), in one pass over X.
+        """Compute residuals (F4) and duals (F2) for coefficients on the set's first columns.
 
-        Columns added since the coefficients were found count as outside the set.
+        This takes one pass over X, however many rows of coefficients there are.
         """
-        floats, size = self.floats, coefs.shape[1]
-        columns = self.columns[:size]
-        residuals = floats.y[None].repeat(len(lams), axis=0)
-        if floats.X.tall:
-            residuals -= floats.combine(columns, coefs)
+        scaled, lams, coefs = self.scaled, lams.copy(), coefs.copy()
+        columns = self.columns[: coefs.shape[1]]
+        residuals = scaled.y[None].repeat(len(lams), axis=0)
+        if scaled.X.tall:
+            residuals -= scaled.combine(columns, coefs)
         first = 0
         for block in self._blocks:
-            part = coefs[:, first : (first := first + block.shape[0])]
+            part = coefs[:, first : first + block.shape[0]]
+            first += block.shape[0]
             if part.size:
-                residuals -= part @ (block if first <= size else block[: part.shape[1]])
-        dual = floats.correlate(residuals)
+                residuals -= part @ (block if first <= len(columns) else block[: part.shape[1]])
+        dual = scaled.correlate(residuals)
         products = dual[:, columns]
-        dual *= floats.inverse_l1_weight
+        dual *= scaled.inverse_l1_weight
         dual *= 1 / lams[:, None]
         inside = dual[:, columns]
         dual[:, columns] = 0.0
-        outside = np.maximum(dual.max(axis=1), -dual.min(axis=1))
+        outside = scaled.penalty.largest_dual_size(dual)
         dual[:, columns] = inside
-        norms = floats.bound_norms(residuals)
-        return Evaluation(columns, lams, coefs, residuals, norms, products, dual, outside)
+        arrays = lams, coefs, residuals, scaled.bound_norms(residuals), products, dual, outside
+        self._latest = Evaluation(columns, *map(read_only, arrays))
+        return self._latest
+
+    def recall(self, lams: Floats, coefs: Floats) -> Evaluation:
+        """Evaluate, without a pass over X if the latest evaluation has the same numbers. (V2)."""
+        latest = self._latest
+        if latest is not None and latest.coefs.shape[1] == coefs.shape[1]:
+            if latest.lams.tolist() != lams.tolist():
+                latest = latest.take((latest.lams == lams[:, None]).argmax(axis=1))
+            if latest.lams.tolist() == lams.tolist() and (latest.coefs == coefs).all():
+                return latest
+        return self.evaluate(lams, coefs)
+
+    def hand_over(self, point: Evaluation) -> Floats:
+        """Give up an evaluation's duals for a result to keep and to change, without a copy."""
+        if point is self._latest:
+            self._latest = None
+        point.dual.flags.writeable = True
+        return point.dual
 
     def _store_products(self, old: int) -> None:
         """Fill the new rows of the Gram matrix, and keep the new columns."""
-        floats, blocks = self.floats, self._blocks
-        blocks.append(floats.gather(self.columns[old:]))
-        weighted, first = floats.weigh(blocks[-1]), 0
+        scaled, blocks = self.scaled, self._blocks
+        blocks.append(scaled.gather(self.columns[old:]))
+        weighted, first = scaled.weigh(blocks[-1]), 0
         for block in blocks:
-            target = self.gram[old : len(self), first : (first := first + block.shape[0])]
-            if isinstance(floats.X.matrix, np.ndarray):
-                np.matmul(weighted, block.T, out=target)
-            else:
-                target[:] = to_dense(weighted @ block.T)
+            last = first + block.shape[0]
+            scaled.X.cross(weighted, block, self._gram[old : len(self), first:last])
+            first = last
         # Join small blocks while that is cheaper than a product with each.
-        if len(blocks) > 1 and blocks[-2].size + blocks[-1].size <= _MERGE_ENTRIES:
-            if isinstance(floats.X.matrix, np.ndarray):
-                blocks[-2:] = [np.concatenate(blocks[-2:])]
-            else:
-                from scipy.sparse import vstack
-
-                blocks[-2:] = [vstack(blocks[-2:], format="csr")]
+        if len(blocks) > 1 and blocks[-2].size + blocks[-1].size <= BLOCK_ENTRIES:
+            blocks[-2:] = [scaled.X.join(blocks[-2:])]
 
     def _stream_products(self, old: int) -> None:
         """Fill the new rows of the Gram matrix for tall X, where the set may be most of X."""
-        floats, size = self.floats, len(self)
+        scaled, size = self.scaled, len(self)
         total = np.zeros((size - old, size))
-        for rows in list(floats.X.strips(size, 512))[:: self._stride]:
-            strip = floats.gather(self.columns, rows)
-            total += floats.weigh(strip[old:], rows) @ strip.T
-        self.gram[old:size, :size] = total
+        for rows in list(scaled.X.strips(size, _LEAST_STRIP))[:: self._stride]:
+            strip = scaled.gather(self.columns, rows)
+            total += scaled.weigh(strip[old:], rows) @ strip.T
+        self._gram[old:size, :size] = total

@@ -1,0 +1,60 @@
+"""Put the verifier's solutions into results, each under the penalty it was proved for. (V3)."""
+
+import numpy as np
+
+from .._proof.solution import Solution
+from .._search.solver import Solver
+from .._support.arrays import Floats, read_only
+from .._support.progress import progress
+from .._support.warnings import UndecidedWarning, warn
+from .fit import Fit, LassoPath
+
+
+def proved_fit(solver: Solver, lam: float) -> Fit:
+    """Solve at one penalty, and warn if the fit is not proved."""
+    found, problem = solver.solve(lam).at(lam), solver.problem
+    if not found.certificate:
+        warn(f"The fit at lam={lam:g} is not proved. {found.certificate.reason}", UndecidedWarning)
+    about = found.certificate, problem.names, problem.options
+    return Fit(found.coef, found.intercept, lam, found.dual, found.objective, *about)
+
+
+def proved_path(solver: Solver, lams: Floats) -> LassoPath:
+    """Solve at penalties in any order, and warn if some fit is not proved."""
+    problem, count = solver.problem, len(lams)
+    coefs, intercepts, objectives = np.zeros((count, problem.p)), np.empty(count), np.empty(count)
+    duals, certificates = {}, {}
+    waiting = {lam: row for row, lam in enumerate(lams.tolist())}
+    row_of = waiting.copy()
+
+    def keep(found: Solution) -> None:
+        row = waiting.pop(found.lam)
+        coefs[row], intercepts[row], objectives[row] = found.coef, found.intercept, found.objective
+        duals[row], certificates[row] = found.dual, found.certificate
+
+    with progress(len(waiting), "lasso_path") as advance:
+        for found in solver.solve_many(np.array(sorted(waiting, reverse=True))):
+            before = len(waiting)
+            if isinstance(found, Solution):
+                keep(found)
+            else:
+                rows = [waiting.pop(lam) for lam in found.lams.tolist()]
+                coefs[np.ix_(rows, found.columns)] = found.coefs
+                intercepts[rows], objectives[rows] = found.intercepts, found.objectives
+                duals.update(zip(rows, found.duals, strict=True))
+                certificates.update(zip(rows, found.certificates, strict=True))
+            advance(before - len(waiting))
+
+    # A penalty that is listed twice was solved once. One that the search skipped has no entry.
+    rows = [row_of[lam] for lam in lams.tolist()]
+    kept = tuple(duals[row] for row in rows), tuple(certificates[row] for row in rows)
+    if len(row_of) < count:
+        coefs, intercepts, objectives = coefs[rows], intercepts[rows], objectives[rows]
+    fits = read_only(coefs), intercepts, objectives
+    path = LassoPath(lams, *fits, problem.names, *kept, problem.options)
+    if not path:
+        undecided = [fit for fit in path if not fit]
+        first = undecided[0]
+        message = f"{len(undecided)} of {count} fits are not proved, as at lam={first.lam:g}. "
+        warn(message + first.certificate.reason, UndecidedWarning)
+    return path

@@ -1,0 +1,204 @@
+"""Settle what floating point leaves open, by the cheapest exact argument that works."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+from flint import fmpq
+
+from ..._model.problem import Problem
+from ..._model.rounding import GROW
+from ..._support.arrays import Floats
+from ..certificate import proved_exactly
+from ..claims import Objection, Vetted
+from ..floating.basis import Basis
+from ..floating.enclosure import Enclosure, coef_errors, dual_bounds, residual_error
+from ..floating.working_set import WorkingSet
+from ..solution import Evidence, Solution, in_user_units, require_representable
+from . import budget as limits
+from .budget import Budget, WorkLimitError
+from .dependence import Dependence
+from .findings import Findings
+from .integers import exact, nearest, round_up
+from .rational import RationalProblem
+from .refinement import Equations
+from .solution_set import SolutionSet
+from .stationary import Refined, Solved, Stationary
+
+# The first look for copies may take one part in this many of the budget.
+_FIRST_LOOK = 16
+# A column that is still open after so many steps of refinement is probably a true tie.
+_STEPS_TO_A_TIE = 3
+# The likeliest violators go first, so that a point that is not optimal is turned away cheaply.
+_FIRST_BATCH = 64
+
+
+class ExactTiers:
+    """Exact arithmetic for one problem, with the conversions kept between penalties."""
+
+    def __init__(self, problem: Problem, working_set: WorkingSet) -> None:
+        self.problem, self.working_set, self._scaled = problem, working_set, problem.scaled
+        self.rational = RationalProblem(problem)
+        self._dependence = Dependence(self.rational, working_set)
+        self._latest: Solved | None = None
+
+    def solve(self, signs: Mapping[int, int], lam: float, budget: Budget) -> Solved:
+        """Solve exactly on a signed support, unless that is what was solved last."""
+        latest = self._latest
+        if latest is None or latest.lam != lam or latest.signs != signs:
+            latest = self._latest = Solved(self.rational, signs, lam, budget)
+        return latest
+
+    def decide_by_solving(self, claim: Vetted, budget: Budget) -> Solution | Objection:
+        """Judge one claim by its exact restricted solution."""
+        point = self.solve(claim.signed_support(), claim.lams.item(), budget)
+        outcome = self._judge(point, claim, Findings(self.rational, point.lam), budget)
+        assert not isinstance(outcome, list), "an exact point leaves no column open"
+        return outcome
+
+    def outcomes(
+        self, claim: Vetted, basis: Basis, enclosure: Enclosure, budget: Budget
+    ) -> Iterator[Solution | Objection]:
+        """Yield the verdict on one claim from each argument that reaches one, cheapest first."""
+        signs, lam = claim.signed_support(), claim.lams.item()
+        findings = Findings(self.rational, lam)
+        residual = claim.point.residuals[0], float(enclosure.dual_radius[0])
+        if enclosure.signs_hold[0] and not enclosure.proved[0]:
+            upper = dual_bounds(self._scaled, claim.point, enclosure.dual_radius)
+            borderline = _borderline(upper, signs, findings)
+            with suppress(WorkLimitError):
+                share = budget.share(_FIRST_LOOK)
+                self._dependence.settle(borderline, basis, signs, residual, findings, share)
+            if findings.violations:
+                yield findings.objection()
+            elif findings.duals.keys() >= set(borderline):
+                yield self._state_enclosed(claim, enclosure, upper, findings, budget)
+
+        self.rational.columns(list(signs), budget)
+        if self.rational.solve_cost(list(signs), 1) > limits.SMALL_SOLVE:
+            equations = Equations(self.rational, basis, budget)
+            points = Refined.approach(equations, signs, lam, claim.point.coefs[0, basis.places])
+            for step, point in enumerate(points, start=1):
+                outcome = self._judge(point, claim, findings, budget)
+                if not isinstance(outcome, list):
+                    yield outcome
+                elif step == _STEPS_TO_A_TIE:
+                    with suppress(WorkLimitError):
+                        share = budget.share(2)
+                        self._dependence.settle(outcome, basis, signs, residual, findings, share)
+        yield self.decide_by_solving(claim, budget)
+
+    def _judge(
+        self, point: Stationary, claim: Vetted, findings: Findings, budget: Budget
+    ) -> Solution | Objection | list[int]:
+        """Prove a stationary point optimal, object to it, or list the open columns off it. (E4)."""
+        signed = {j: sign * point.values[j] for j, sign in point.signs.items() if sign}
+        if wrong := [j for j, size in signed.items() if size < -point.errors.get(j, 0)]:
+            return Objection(sorted(wrong, key=signed.__getitem__), {})
+        if point.errors and any(size <= point.errors[j] for j, size in signed.items()):
+            return []
+        claim, upper = self._screen(point, claim)
+        borderline = _borderline(upper, point.signs, findings)
+        borderline.sort(key=lambda j: -abs(claim.point.dual[0, j]))
+        for columns in (borderline[:_FIRST_BATCH], borderline[_FIRST_BATCH:]):
+            if columns and not findings.violations:
+                for j, (product, error) in zip(columns, point.products(columns), strict=True):
+                    findings.record(j, product, error)
+        if findings.violations:
+            return findings.objection()
+        if still_open := [j for j in borderline if j not in findings.duals]:
+            return still_open
+        return self._state(point, claim, upper, findings, budget)
+
+    def _screen(self, point: Stationary, claim: Vetted) -> tuple[Vetted, Floats]:
+        """Evaluate a point in floating point, and bound the size of every dual of w*. (E5)."""
+        scaled, columns = self._scaled, claim.point.columns
+        exponents = dict(
+            zip(columns.tolist(), scaled.units.coef_exponents(columns).tolist(), strict=True)
+        )
+        values = {j: value / fmpq(2) ** exponents[j] for j, value in point.values.items()}
+        if scaled.shift is not None:
+            moved = sum(exact(scaled.shift[j]) * w for j, w in values.items() if j < scaled.p)
+            values[scaled.p] += moved - exact(scaled.y_shift)
+        coefs = np.array([[nearest(values[j]) if j in values else 0.0 for j in exponents]])
+        evaluated = self.working_set.evaluate(claim.point.lams, coefs)
+        # Rounding the coefficients is one of the spare roundings in the residual's bound.
+        radius = residual_error(scaled, evaluated) + scaled.product_error * evaluated.residual_norm
+        radius = (radius + round_up(point.distance)) * GROW
+        return replace(claim, point=evaluated), dual_bounds(scaled, evaluated, radius)
+
+    def _state_enclosed(
+        self, claim: Vetted, enclosure: Enclosure, upper: Floats, findings: Findings, budget: Budget
+    ) -> Solution:
+        """State the proof for a claim that tier 1 encloses and whose borderline columns copy."""
+        p, signs = self.problem.p, claim.signed_support()
+        selected = claim.point.columns[claim.support[0]]
+        errors = np.zeros(self._scaled.width)
+        errors[selected] = coef_errors(self._scaled, selected, enclosure.coef_radius)[0]
+        coef = np.zeros(self._scaled.width)
+        coef[claim.point.columns] = self._scaled.user_coefs(claim.point.columns, claim.point.coefs)[
+            0
+        ]
+        sources = {i for row in findings.combinations.values() for i in row} - {p}
+        others = SolutionSet(
+            {i: signs[i] for i in sources} | findings.ties,
+            findings.combinations,
+            {i: exact(coef[i]) for i in sources},
+            {i: exact(errors[i]) for i in sources},
+            budget,
+        )
+        margin = _margin(upper, signs, findings)
+        certificate = proved_exactly(self.problem, float(errors[:p].max()), margin, others.groups)
+        evidence = Evidence(claim, errors[:p], ties=dict(findings.ties), others=others)
+        solution = in_user_units(self.working_set, claim, [certificate]).only(evidence)
+        solution.dual[list(findings.duals)] = list(findings.duals.values())
+        return solution
+
+    def _state(
+        self, point: Stationary, claim: Vetted, upper: Floats, findings: Findings, budget: Budget
+    ) -> Solution:
+        """State the proof for a stationary point at which every condition is known to hold."""
+        problem, p, penalised = self.problem, self.problem.p, self.problem.penalty.penalised
+        values = {j: value for j, value in point.values.items() if j < p}
+        coef, errors = np.zeros(p), np.zeros(p)
+        for j, value in values.items():
+            coef[j] = nearest(value)
+        require_representable(problem, coef)
+        for j, value in values.items():
+            errors[j] = round_up(abs(exact(coef[j]) - value) + point.errors.get(j, 0))
+
+        # A coefficient that is exactly zero is a tie like any other.
+        vanished = {j: sign for j, sign in point.signs.items() if sign and not point.values[j]}
+        ties, others = findings.ties | vanished, None
+        margin = 0.0 if penalised[list(ties)].any() else _margin(upper, point.signs, findings)
+        if ties:
+            relations = findings.combinations
+            if not point.errors:
+                selected = [j for j in point.signs if j not in vanished]
+                relations = self._dependence.relations(selected, list(ties), budget)
+            signs = {j: sign for j, sign in {**point.signs, **ties}.items() if j < p}
+            doubts = {j: error for j, error in point.errors.items() if j < p}
+            others = SolutionSet(signs, relations, values, doubts, budget)
+        evidence = Evidence(claim, errors, not point.errors, ties, others)
+        certificate = proved_exactly(problem, float(errors.max()), margin, evidence.groups)
+
+        dual = claim.point.dual[0].copy()
+        dual[list(findings.duals)] = list(findings.duals.values())
+        dual[list(point.signs)] = list(point.signs.values())
+        dual[~penalised] = 0.0
+        intercept = nearest(point.values.get(p, fmpq(0)))
+        objective = nearest(point.objective() * self.rational.y.scale**2 / self.rational.total)
+        return Solution(point.lam, coef, intercept, objective, dual[:p], certificate, evidence)
+
+
+def _borderline(upper: Floats, support: Mapping[int, int], findings: Findings) -> list[int]:
+    """List the columns left out that neither their bound nor an earlier finding decides."""
+    unsure = np.flatnonzero(upper >= 1).tolist()
+    return [j for j in unsure if j not in support and j not in findings.duals]
+
+
+def _margin(upper: Floats, support: Mapping[int, int], findings: Findings) -> float:
+    clear = upper < 1
+    clear[list(support)] = False
+    return min(findings.margin, 1 - float(upper.max(where=clear, initial=0.0)))

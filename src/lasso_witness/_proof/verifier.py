@@ -1,0 +1,206 @@
+"""The proof's front door. Whatever it is told, what it returns is true.
+
+The search may use the working set, and may call any method here with any claims. Labels such as
+(V1) refer to the documentation page "The proof".
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+
+from .._model.arithmetic import require_standard_arithmetic
+from .._model.problem import Problem
+from .._support.arrays import Floats, Mask
+from . import certificate
+from .certificate import Certificate
+from .claims import Claims, Objection, Vetted, vet
+from .comparison import compare, explain_objection, refute_forbidden
+from .exact.budget import Budget, TooCoarseError, WorkLimitError
+from .floating.basis import Basis, eigenvalue_bounds
+from .floating.enclosure import Enclosure, coef_errors, enclose, objection, stationarity
+from .floating.working_set import WorkingSet
+from .ranges import Ranges, measure_ranges
+from .solution import Evidence, Solution, Solutions, in_user_units, require_representable
+
+if TYPE_CHECKING:
+    from .exact.tiers import ExactTiers
+
+Answer = TypeVar("Answer")
+
+# Below this eigenvalue the normal equations lose digits that Newton steps can win back.
+ILL_CONDITIONED = 2.0**-22
+# Coefficients known to less than this share of the size of y are worth those steps too.
+_ROUGH = 2.0**-16
+# A sample of a tall X keeps this many rows for each column, which costs the bound little.
+_ROWS_A_COLUMN = 8
+
+
+class Verifier:
+    """Judges claims about one problem. Use it under ``standard_arithmetic``."""
+
+    def __init__(self, problem: Problem) -> None:
+        require_standard_arithmetic()
+        if not problem.squared:
+            msg = "Only the squared loss has a proof."
+            raise ValueError(msg)
+        self.problem, self._scaled = problem, problem.scaled
+        self.working_set = WorkingSet(problem.scaled)
+
+    @cached_property
+    def exact(self) -> "ExactTiers":
+        """The second and third tiers, which most problems never load."""
+        from .exact.tiers import ExactTiers
+
+        return ExactTiers(self.problem, self.working_set)
+
+    def check(self, claims: Claims) -> Solutions:
+        """Return those of many claims that tier 1 proves as they stand, in one pass over X."""
+        vetted, sigma, enclosure = self._enclose(claims, self.working_set)
+        proved = enclosure.proved & (sigma >= ILL_CONDITIONED)
+        return self._state(self.working_set, vetted, enclosure, proved)[0]
+
+    def check_on_some_rows(self, claim: Claims) -> Solution | None:
+        """Try tier 1 on one claim about a tall X, without forming the whole Gram matrix."""
+        stride = max(1, self._scaled.n // (_ROWS_A_COLUMN * len(claim.columns) + 1))
+        sample = WorkingSet(self._scaled, stride)
+        claim = replace(claim, conditioning=claim.conditioning / stride)
+        vetted, _, enclosure = self._enclose(claim, sample)
+        return self._state_one(sample, vetted, enclosure) if enclosure.proved[0] else None
+
+    def decide(self, claim: Claims, budget: Budget) -> Solution | Objection | None:
+        """Take one claim through the tiers; None if its columns are not shown independent.
+
+        Where the restricted solution is exactly zero in some columns, the solution leaves them
+        out. Raises WorkLimitError.
+        """
+        return next(self._outcomes(claim, budget), None)
+
+    def decide_exactly(
+        self, lam: float, signs: Mapping[int, int], budget: Budget
+    ) -> Solution | Objection:
+        """Judge a signed support by an exact solve, however ill conditioned it is.
+
+        Raises ZeroDivisionError if its columns are dependent, and WorkLimitError.
+        """
+        columns, wanted = np.array(list(signs), dtype=np.intp), np.array([[*signs.values()]])
+        claim = Claims.of(np.array([lam]), columns, np.zeros(wanted.shape), signs=wanted)
+        return self.exact.decide_by_solving(vet(claim, self.working_set), budget)
+
+    def leave_undecided(self, claim: Claims) -> Solution:
+        """Convert one claim to the user's units, and vouch for nothing."""
+        vetted = vet(claim, self.working_set)
+        unproved = certificate.undecided(self.problem, int(np.count_nonzero(vetted.signs)))
+        guess = in_user_units(self.working_set, vetted, [unproved]).only(None)
+        require_representable(self.problem, guess.coef)
+        return guess
+
+    def certify(self, solution: Solution, claimed: Floats) -> Certificate:
+        """Prove or refute the signs of anyone's coefficients, at the penalty of a solution."""
+
+        def question(known: Solution, evidence: Evidence) -> Certificate:
+            return compare(self.problem, known, evidence, claimed)
+
+        if (verdict := refute_forbidden(self.problem, claimed)) is not None:
+            return verdict
+        if (verdict := self._ask(solution, question)) is not None:
+            return verdict
+        # The witness on the claimed signs may be clear even though the search's answer is not.
+        outcome = self._witness(solution.lam, claimed)
+        if isinstance(outcome, Objection):
+            return certificate.refuted(self.problem, explain_objection(self.problem, outcome))
+        if outcome is not None and (verdict := self._ask(outcome, question)) is not None:
+            return verdict
+        return certificate.undecided(self.problem, int(np.count_nonzero(solution.coef)))
+
+    def ranges(self, solution: Solution) -> Ranges | None:
+        """Return each coefficient's range over all minimisers; None past the work limit."""
+        return self._ask(solution, measure_ranges)
+
+    def lam_max(self, solution: Solution) -> float:
+        """Return the least float penalty that selects nothing, given a solution at a huge one."""
+        from .lam_max import least_empty_lam  # it needs the exact tiers
+
+        return least_empty_lam(self.exact, solution)
+
+    def _enclose(self, claims: Claims, working_set: WorkingSet) -> tuple[Vetted, Floats, Enclosure]:
+        vetted = vet(claims, working_set)
+        sigma = eigenvalue_bounds(working_set, vetted.support, vetted.conditioning)
+        return vetted, sigma, enclose(self._scaled, vetted, sigma)
+
+    def _outcomes(self, claim: Claims, budget: Budget) -> Iterator[Solution | Objection]:
+        """Yield the verdict on one claim, again and again with ever sharper evidence."""
+        vetted, sigma, enclosure = self._enclose(claim, self.working_set)
+        if not sigma.item() > 0:
+            return
+        basis = Basis(self.working_set, vetted.support[0].nonzero()[0], sigma.item())
+        if basis.sigma < ILL_CONDITIONED or enclosure.coef_radius[0] > _ROUGH * self._scaled.y_norm:
+            vetted = self._newton_step(self._newton_step(vetted, basis), basis)
+            enclosure = enclose(self._scaled, vetted, sigma)
+        if enclosure.proved[0]:
+            yield self._state_one(self.working_set, vetted, enclosure)
+        elif (found := objection(self._scaled, vetted, enclosure)) is not None:
+            yield found
+        yield from self.exact.outcomes(vetted, basis, enclosure, budget)
+
+    def _newton_step(self, claim: Vetted, basis: Basis) -> Vetted:
+        """Improve the coefficients. Any others would do as well, since they are judged afresh."""
+        excess = stationarity(self._scaled, claim)[0][0, basis.places]
+        coefs = claim.point.coefs.copy()
+        coefs[0, basis.places] += basis.solve(excess / basis.norm) / basis.norm
+        return replace(claim, point=self.working_set.evaluate(claim.point.lams, coefs))
+
+    def _state(
+        self, working_set: WorkingSet, claims: Vetted, enclosure: Enclosure, proved: Mask
+    ) -> tuple[Solutions, Floats]:
+        """Return the claims that tier 1 proved, and the errors of their coefficients."""
+        if not proved.all():
+            claims = claims.take(proved.nonzero()[0])
+        columns = claims.point.columns
+        errors = coef_errors(self._scaled, columns, enclosure.coef_radius[proved])
+        errors = np.where(claims.support & (columns < self.problem.p), errors, 0.0)
+        largest, margins = errors.max(axis=1, initial=0.0), enclosure.margin[proved]
+        bounds = zip(largest.tolist(), margins.tolist(), strict=True)
+        certificates = certificate.proved_strictly(bounds, self.problem.penalty.scale)
+        return in_user_units(working_set, claims, certificates), errors
+
+    def _state_one(self, working_set: WorkingSet, claim: Vetted, enclosure: Enclosure) -> Solution:
+        solutions, errors = self._state(working_set, claim, enclosure, enclosure.proved)
+        every = np.zeros(self._scaled.width)
+        every[claim.point.columns] = errors[0]
+        return solutions.only(Evidence(claim, every[: self.problem.p]))
+
+    def _witness(self, lam: float, claimed: Floats) -> Solution | Objection | None:
+        """Decide the claim that is made by the signs of some coefficients."""
+        penalty = self.problem.penalty
+        signs = np.sign(np.append(claimed, 0.0))
+        columns = np.union1d(np.flatnonzero(signs), penalty.unpenalised)
+        if not self.working_set.has_room_for(columns):
+            return None
+        zeros = np.zeros((1, len(columns)))
+        claim = Claims.of(np.array([lam]), columns, zeros, signs=signs[None, columns])
+        try:
+            return self.decide(claim, Budget())
+        except WorkLimitError:
+            return None
+
+    def _ask(
+        self, solution: Solution, question: Callable[[Solution, Evidence], Answer]
+    ) -> Answer | None:
+        """Answer a question about all minimisers, sharpening the evidence until it is enough."""
+        try:
+            for known in self._ever_sharper(solution):
+                if isinstance(known, Solution) and known.evidence is not None:
+                    with suppress(TooCoarseError):
+                        return question(known, known.evidence)
+        except WorkLimitError:
+            pass
+        return None
+
+    def _ever_sharper(self, solution: Solution) -> Iterator[Solution | Objection]:
+        yield solution
+        if solution.evidence is not None:
+            yield from self._outcomes(solution.evidence.claim.claims(), Budget())

@@ -1,0 +1,88 @@
+"""Send small problems down the routes that are meant for large ones, or through a broken search."""
+
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from unittest.mock import patch
+
+import numpy as np
+
+from lasso_witness._model import operators
+from lasso_witness._proof.exact import budget
+from lasso_witness._search import search, solver, tall
+
+ROUTES = ["usual", "scout", "tall", "refinement", "corrupted"]
+
+
+def corrupt(rng, claims, width):
+    """Damage the numbers or the bookkeeping of some claims, but keep the penalties asked about."""
+    columns, support = claims.columns.copy(), claims.support.copy()
+    signs, coefs = np.array(claims.signs, dtype=float), claims.coefs.copy()
+    some = rng.random(coefs.shape) < 0.4
+    match rng.integers(10):
+        case 0:
+            coefs *= 1 + 10.0 ** -rng.integers(15) * rng.normal(size=coefs.shape)
+        case 1:
+            signs[some] *= -1
+        case 2:
+            support ^= some
+        case 3:
+            support |= some
+            signs[some] = rng.choice([-1.0, 0.0, 1.0])
+        case 4:
+            coefs[some] = rng.choice([0.0, 1e-17, 1e300, np.inf, np.nan])
+        case 5:
+            order = rng.permutation(len(coefs))
+            support, signs, coefs = support[order], signs[order], coefs[order]
+        case 6:
+            columns = rng.integers(width, size=len(columns))
+        case 7:
+            columns, support, signs = np.tile(columns, 2), np.tile(support, 2), np.tile(signs, 2)
+            coefs = np.tile(coefs, 2) / 2
+        case 8:
+            columns = np.arange(width)
+            signs = coefs = rng.normal(size=(len(coefs), width))
+            support = rng.random(coefs.shape) < 0.6
+    conditioning = rng.choice([claims.conditioning, 0.0, 1.0, 1e9, np.nan])
+    damaged = {"columns": columns, "support": support, "signs": signs, "coefs": coefs}
+    return replace(claims, conditioning=conditioning, **damaged)
+
+
+def corrupted_search(rng):
+    """Return patches that make the search answer for other penalties and garble its claims."""
+    one, as_claims, start = search.Search.one, search.Candidates.claims, solver.Solver.__init__
+    widths = []
+
+    def remember_width(self, problem):
+        widths.append(problem.scaled.width)
+        start(self, problem)
+
+    def for_another_lam(self, lam, *start):
+        return one(self, lam * rng.choice([1, 1, 0.5, 1 + 1e-9, 2]), *start)
+
+    def garbled(self, lams):
+        return corrupt(rng, as_claims(self, lams), widths[-1])
+
+    return [
+        patch.object(solver.Solver, "__init__", remember_width),
+        patch.object(search.Search, "one", for_another_lam),
+        patch.object(search.Candidates, "claims", garbled),
+        patch.object(budget, "SMALL_SOLVE", rng.choice([0, budget.SMALL_SOLVE])),
+    ]
+
+
+@contextmanager
+def route(name, seed=0):
+    patches = {
+        "usual": [],
+        "scout": [patch.object(search, "SCOUT_ENTRIES", 0)],
+        "tall": [
+            patch.multiple(operators, _TALL_ENTRIES=0, _TALL_RATIO=0),
+            patch.object(tall, "_DEEP", -np.inf),
+        ],
+        "refinement": [patch.object(budget, "SMALL_SOLVE", 0)],
+        "corrupted": corrupted_search(np.random.default_rng([seed, 2])),
+    }
+    with ExitStack() as stack:
+        for each in patches[name]:
+            stack.enter_context(each)
+        yield
