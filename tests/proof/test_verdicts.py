@@ -156,20 +156,19 @@ def test_near_copies_are_decided_as_the_full_exact_solve_decides(gap, monkeypatc
 
 
 class TestPastTheWorkLimit:
-    """An orthogonal design with 2,500 selected columns, and one more exactly on the boundary."""
+    """With no budget at all, a column that is exactly on the boundary cannot be decided."""
 
-    X = sparse.eye_array(4096, 2502)
-    y = np.concatenate([np.full(2500, 3.0), [1.0], np.zeros(1595)])
-    lam = 1 / 4096
-
-    def test_lasso_says_undecided_and_warns(self):
+    def test_lasso_says_undecided_and_warns(self, monkeypatch):
+        monkeypatch.setattr(budget, "WORK_LIMIT", 1)
         with pytest.warns(lw.UndecidedWarning, match="work limit") as caught:
-            fit = lw.lasso(self.X, self.y, self.lam)
+            fit = lw.lasso(np.eye(4), [3.0, 3.0, 1.0, 0.0], 0.25)
         assert caught[0].filename == __file__
         certificate = fit.certificate
         assert (certificate.status, certificate.unique) == ("undecided", None)
         assert certificate.coef_error == math.inf
-        assert_allclose(fit.coef[:2500], 2)
+        assert not certificate
+        assert not fit
+        assert_allclose(fit.coef[:2], 2)
 
     def test_the_other_functions_say_so_too(self, monkeypatch):
         monkeypatch.setattr(budget, "WORK_LIMIT", 1)

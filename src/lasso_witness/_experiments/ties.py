@@ -21,7 +21,7 @@ from dataclasses import replace
 import numpy as np
 from flint import fmpq_mat
 
-from .._proof.exact.rational import exact
+from .._proof.exact.integers import exact
 from .._support.arrays import Floats, Indices, Mask, Matrix, to_dense
 from .pursuit_trials import pursuit_outcome
 from .trials import SAME_LAM, Draws, Outcome, Windows

@@ -39,7 +39,7 @@ def proved_path(solver: Solver, lams: Floats) -> LassoPath:
                 keep(found)
             else:
                 rows = [waiting.pop(lam) for lam in found.lams.tolist()]
-                coefs[np.ix_(rows, found.columns)] = found.coefs
+                coefs[np.array(rows, dtype=np.intp)[:, None], found.columns] = found.coefs
                 intercepts[rows], objectives[rows] = found.intercepts, found.objectives
                 duals.update(zip(rows, found.duals, strict=True))
                 certificates.update(zip(rows, found.certificates, strict=True))

@@ -72,8 +72,9 @@ class L1:
     def largest_dual_size(self, duals: Floats) -> Floats:
         """Return the largest `dual_size` in each row."""
         if self.positive is None:
-            return np.maximum(duals.max(axis=1), -duals.min(axis=1))
-        largest: Floats = self.dual_size(duals).max(axis=1)
+            largest: Floats = np.maximum(duals.max(axis=1), -duals.min(axis=1))
+        else:
+            largest = self.dual_size(duals).max(axis=1)
         return largest
 
     def allows(self, signs: Floats, columns: Indices | slice = _EVERY) -> Mask:

@@ -108,5 +108,5 @@ class Refined(Stationary):
         squares = rational.weigh(estimate.residual) @ estimate.residual
         thresholds = numbers([rational.threshold(j, self.lam) for j in self.signs])
         ridge = self._equations.ridges @ estimate.coefs**2
-        total: fmpq = (fmpq(squares, estimate.denominator**2) + ridge) / 2
-        return total + thresholds @ abs(estimate.coefs)
+        penalty: fmpq = thresholds @ abs(estimate.coefs) + ridge * fmpq(1, 2)
+        return fmpq(squares, 2 * estimate.denominator**2) + penalty

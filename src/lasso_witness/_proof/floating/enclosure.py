@@ -94,7 +94,9 @@ def enclose(scaled: ScaledProblem, claims: Vetted, sigma: Floats) -> Enclosure:
 
     count = len(scaled.penalty.unpenalised)
     at_rest = support[:, :count] | _held_down(scaled, point, dual_radius)
-    return Enclosure(coef_radius, dual_radius, signs_hold, margin, at_rest.all(axis=1))
+    return Enclosure(
+        coef_radius, dual_radius, signs_hold, margin, np.logical_and.reduce(at_rest, 1)
+    )
 
 
 def _held_down(scaled: ScaledProblem, point: Evaluation, dual_radius: Floats) -> Mask | bool:
@@ -116,8 +118,8 @@ def dual_bounds(
     An unpenalised column gets infinity unless it is held down, and an excluded one gets 0.
     """
     penalty, spread = scaled.penalty, dual_radius[0] / point.lams[0] * GROW
-    upper = penalty.dual_size(point.dual[0]) + spread * (scaled.norm * scaled.inverse_l1_weight)
-    upper += allowance
+    upper = penalty.dual_size(point.dual[0])
+    upper += spread * (scaled.norm * scaled.inverse_l1_weight) + allowance
     upper[np.isnan(upper)] = math.inf
     upper[penalty.excluded] = 0.0
     upper[penalty.unpenalised] = np.where(_held_down(scaled, point, dual_radius), 0, np.inf).ravel()
