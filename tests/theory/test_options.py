@@ -100,6 +100,37 @@ def test_the_witness_and_the_window_agree_with_the_proved_lasso(used):
         check_against_the_proved_lasso(rng, used)
 
 
+def check_a_tie_ridden_problem(rng, used):
+    """Return whether the proved lasso recovers the signs, and whether the witness saw a tie."""
+    n = rng.integers(3, 8)
+    X, truth = rng.integers(-1, 2, (n, P)).astype(float), rng.choice([0, 0, 0, 0, 1, 2, -1], P)
+    y, lam = X @ truth + rng.integers(-1, 2, n) * rng.integers(2), rng.choice([0.25, 0.5, 1])
+    choices = {
+        "penalty_weight": rng.choice([0, 0.5, 1, 1, 1, 2, np.inf], P),
+        "sample_weight": np.r_[1, 3, rng.integers(0, 4, n - 2)],
+        "ridge": 0.5,
+        "positive": rng.random(P) < 0.5,
+    }
+    options = {name: choices.get(name, True) for name in used}
+    X[:2] = np.where(X[0] == X[1], [[1], [0]], X[:2])  # no column is constant
+    fit = lw.lasso(X, y, lam, **options)
+    signs = truth if rng.random() < 0.3 else fit.coef
+    expected = fit.certificate.unique and has_signs(fit.coef, signs, options)
+    A = sparse.csc_array(X) if rng.random() < 0.3 else X
+    result = lw.witness(A, y, lam, signs, **options)
+    tie = any(step.tie for step in result.steps)
+    assert bool(result) == (expected and not tie)
+    assert (lam in lw.recovery_window(A, y, signs, **options)) == bool(result)
+    assert bool(lw.witness(A, y, lam, signs, loss=MySquared(), **options)) == bool(result)
+    return expected, tie
+
+
+def test_on_tie_ridden_designs_only_a_reported_tie_differs_from_the_proved_lasso():
+    rng = np.random.default_rng(0)
+    outcomes = [check_a_tie_ridden_problem(rng, used) for used in COMBINATIONS * 3]
+    assert np.all(np.sum(outcomes, axis=0) >= 5)
+
+
 def plain_design(X, options):
     """Apply the options to X by hand; return it, the columns it holds, and their weights."""
     s = options.get("sample_weight", np.ones(N))

@@ -146,7 +146,7 @@ def proximal_newton(
         intercept=float(intercepts[0]),
         lam=lam,
         objective=float(history[-1]),
-        dual=-objective.gradient(found.coef)[:p] / objective.threshold[:p],
+        dual=-objective.gradient(found.coef)[:p] / objective.price[:p],
         converged=found.stationary and resolved,
         history=history,
         loss=objective.loss.name,

@@ -35,11 +35,11 @@ _MAX_STALLS = 8
 
 @dataclass(frozen=True, eq=False)
 class Objective:
-    """``mean(loss(matrix·w)) + Σ threshold_j·|w_j| + ½ Σ ridge_j·w_j²``, in scaled units."""
+    """``mean(loss(matrix·w)) + Σ price_j·|w_j| + ½ Σ ridge_j·w_j²``, in scaled units."""
 
     loss: CheckedLoss
     matrix: Matrix
-    threshold: Floats
+    price: Floats
     ridge: Floats
     positive: Mask
 
@@ -57,12 +57,12 @@ class Objective:
 
     def part(self, kept: Indices) -> "Objective":
         """Hold all but some of the coefficients at zero."""
-        threshold, ridge, positive = self.threshold[kept], self.ridge[kept], self.positive[kept]
-        return Objective(self.loss, self.matrix[:, kept], threshold, ridge, positive)
+        price, ridge, positive = self.price[kept], self.ridge[kept], self.positive[kept]
+        return Objective(self.loss, self.matrix[:, kept], price, ridge, positive)
 
     def value(self, coef: Floats) -> float:
         """Return the objective, which may be infinite far from the solution."""
-        penalty = self.threshold @ np.abs(coef) + (self.ridge * coef) @ coef / 2
+        penalty = self.price @ np.abs(coef) + (self.ridge * coef) @ coef / 2
         return float(self.loss.values(self.matrix @ coef).mean() + penalty)
 
     def gradient(self, coef: Floats, slopes: Floats | None = None) -> Floats:
@@ -74,8 +74,8 @@ class Objective:
 
     def violation(self, coef: Floats, gradient: Floats) -> Floats:
         """Return each column's distance from its optimality condition."""
-        at_zero = shrink(np.where(self.positive, np.minimum(gradient, 0), gradient), self.threshold)
-        return np.abs(np.where(coef == 0, at_zero, gradient + np.copysign(self.threshold, coef)))
+        at_zero = shrink(np.where(self.positive, np.minimum(gradient, 0), gradient), self.price)
+        return np.abs(np.where(coef == 0, at_zero, gradient + np.copysign(self.price, coef)))
 
 
 class Descent(NamedTuple):
@@ -90,8 +90,8 @@ class Descent(NamedTuple):
 def minimise(objective: Objective, max_steps: int = MAX_STEPS) -> Descent:
     """Descend from zero, and warn if the steps end short of a stationary point."""
     loss, (n, p) = objective.loss, objective.matrix.shape
-    magnitudes, penalised = abs(objective.matrix), objective.threshold > 0
-    aim = np.where(penalised, _DUAL_AIM * objective.threshold, np.inf)
+    magnitudes, penalised = abs(objective.matrix), objective.price > 0
+    aim = np.where(penalised, _DUAL_AIM * objective.price, np.inf)
     coef, prediction, damping = np.zeros(p), np.zeros(n), _FIRST_DAMPING
     history, least_error, stalls = [objective.value(coef)], np.inf, 0
     if not np.isfinite(history[0]):
@@ -105,7 +105,7 @@ def minimise(objective: Objective, max_steps: int = MAX_STEPS) -> Descent:
         rounding = 4 * rounding_level(n, len(active)) * (scale + objective.ridge * np.abs(coef))
         violation = objective.violation(coef, gradient)
         stationary = bool(np.all(violation <= rounding))
-        dual_error = float((violation[penalised] / objective.threshold[penalised]).max(initial=0.0))
+        dual_error = float((violation[penalised] / objective.price[penalised]).max(initial=0.0))
         if stationary:
             stalls = 0 if dual_error < least_error / 2 else stalls + 1
             least_error = min(least_error, dual_error)
@@ -123,7 +123,7 @@ def minimise(objective: Objective, max_steps: int = MAX_STEPS) -> Descent:
         gram = weighted_gram(part.matrix, _damped(loss, prediction, slopes, hessian, damping))
         gram += np.diag(part.ridge)
         linear = gram @ start - gradient[working]
-        target = solve_quadratic(gram, linear, part.threshold, start)
+        target = solve_quadratic(gram, linear, part.price, start)
 
         noise = 8 * EPS * (np.abs(slopes) @ terms / n + np.abs(loss.values(prediction)).mean())
         line = _Line(part, start, target)
@@ -163,7 +163,7 @@ class _Line:
     def backtrack(self, gradient: Floats, current: float, noise: float) -> float:
         """Halve the step until it lowers the objective enough; return its length, or 0."""
         promised = gradient @ (self.target - self.start)
-        promised += self.objective.threshold @ (np.abs(self.target) - np.abs(self.start))
+        promised += self.objective.price @ (np.abs(self.target) - np.abs(self.start))
         # Near the solution the decrease is below the objective's rounding, and must not be judged.
         allowed, length = current + noise + 8 * EPS * abs(current), 1.0
         while length > _SHORTEST_STEP and not np.array_equal(self.point(length), self.start):

@@ -112,9 +112,9 @@ class Steps:
     def by_construction(self) -> list[Step]:
         """Report Steps 2 to 4, which hold unless the solver stopped short."""
         built, pattern, support = self.built, self.pattern, self.pattern.support
-        objective, penalised = built.objective, built.objective.threshold > 0
+        objective, penalised = built.objective, built.objective.price > 0
         violation = objective.violation(built.coef, objective.gradient(built.coef))
-        residual = violation / np.where(penalised, objective.threshold, np.inf)
+        residual = violation / np.where(penalised, objective.price, np.inf)
         values = (
             times_power(objective.value(built.coef), 2 * self.problem.scaled.units.y),
             pattern.sizes(self.dual[support], support).max(initial=0.0),

@@ -63,10 +63,14 @@ def coordinate_descent_steps(X: Matrix, y: Floats, lam: float) -> Iterator[Float
         yield coef.copy()
 
 
-def _columns(X: Matrix) -> list[tuple[int, Indices, Matrix]]:
+def _columns(X: Matrix) -> list[tuple[int, Indices | slice, Matrix]]:
     """List each non-zero column's index, stored rows and values."""
-    stored = map(as_operator(X).column, range(X.shape[1]))
-    return [(j, rows, x) for j, (rows, x) in enumerate(stored) if x @ x > 0]
+    n, p = X.shape
+    return [
+        (j, slice(None) if len(rows) == n else rows, x.copy())  # a slice and a copy read faster
+        for j, (rows, x) in enumerate(map(as_operator(X).column, range(p)))
+        if x @ x > 0
+    ]
 
 
 @public("lasso_witness.solvers")
