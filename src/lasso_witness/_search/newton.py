@@ -123,7 +123,7 @@ def minimise(objective: Objective, max_steps: int = MAX_STEPS) -> Descent:
         gram = weighted_gram(part.matrix, _damped(loss, prediction, slopes, hessian, damping))
         gram += np.diag(part.ridge)
         linear = gram @ start - gradient[working]
-        target = solve_quadratic(gram, linear, part.price, start)
+        target = solve_quadratic(gram, linear, part.price, start, part.positive)
 
         noise = 8 * EPS * (np.abs(slopes) @ terms / n + np.abs(loss.values(prediction)).mean())
         line = _Line(part, start, target)

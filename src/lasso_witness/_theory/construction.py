@@ -82,7 +82,9 @@ def _for_squared_loss(
             return construction(point, point.coef(lam))
 
     weight = scaled.l1_weight[columns] / len(system.matrix)
-    coef = lasso(system.matrix, system.response, lam, penalty_weight=weight).coef
+    coef = lasso(
+        system.matrix, system.response, lam, penalty_weight=weight, positive=objective.positive
+    ).coef
     signs = np.zeros(scaled.width)
     signs[columns] = np.sign(coef)
     active = Pattern(problem.penalty, signs)
