@@ -19,9 +19,9 @@ _DENSE_FILL = 0.25
 # Bisection takes a hundred factorisations of a band. Each may cost this many operations.
 _MAX_BAND_WORK = 10**8
 # Lanczos keeps this many vectors. Its restarts may cost this many operations in all, which takes
-# about a minute, but the largest matrices still get a few.
+# about 15 seconds, but the largest matrices still get a few.
 _LANCZOS_VECTORS = 60
-_MAX_LANCZOS_WORK = 10**11
+_MAX_LANCZOS_WORK = 2 * 10**10
 _FEWEST_RESTARTS = 20
 
 
