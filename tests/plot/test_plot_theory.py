@@ -100,3 +100,16 @@ def test_a_window_and_its_figure_name_the_same_columns(seed):
     result = lw.recovery_window(design, design @ truth + 0.1 * seed * rng.normal(size=9), truth)
     figure = " ".join(text.get_text() for text in window(result).texts)
     assert set(re.findall(r"column \d", figure)) == set(re.findall(r"column \d", result.reason))
+
+
+def test_a_margin_that_fails_badly_stays_in_sight():
+    ax = window(lw.recovery_window([[1, 5], [0, 0]], [1, 0], [1, 0]))
+    assert_allclose(drawn(ax)["Step 5: 1 − max |dual|"][:, 1], -4)
+    assert ax.get_ylim()[0] < -4
+
+
+def test_an_unpenalised_column_that_fails_is_not_drawn_as_a_dual_coordinate():
+    options = {"positive": [False, False, True, False], "penalty_weight": [1, 1, 0, 1]}
+    lines = drawn(dual(lw.witness(X, Y, 1, TRUTH, **options)))
+    assert_allclose(lines["unpenalised, and can enter"], [[2, 0]])
+    assert "not strictly feasible" not in lines

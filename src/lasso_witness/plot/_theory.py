@@ -40,7 +40,9 @@ def window(result: RecoveryWindow, *, ax: Axes | None = None) -> Axes:
     """Draw the margins of Steps 5 and 6 against ``lam``; the window is where both are positive.
 
     The curves are those of the stationary point with the true signs imposed. The sign margin is
-    the smallest signed coefficient, as a share of its largest size in the figure.
+    the smallest signed coefficient, as a share of its largest size in the figure. A column with
+    no penalty has no dual coordinate, so it is named if it sets an end, but is in no curve of
+    Step 5.
 
     Parameters
     ----------
@@ -58,10 +60,12 @@ def window(result: RecoveryWindow, *, ax: Axes | None = None) -> Axes:
     pattern = Pattern(L1(len(result.signs), result.options, None), result.signs * 1.0)
     ax, on, off, lams = axes_or_new(ax), pattern.support, pattern.off, _penalties(result)
     ax.axhline(0, color=BLACK, linewidth=0.8, linestyle="--")
+    bottom = -1.1
     if len(off):
         offset, slope = result.dual_offset[off], result.dual_slope[off]
         margins = [1 - pattern.sizes(offset + slope / lam, off).max(initial=0.0) for lam in lams]
         ax.plot(lams, margins, color=VERMILION, label="Step 5: 1 − max |dual|")
+        bottom = min(bottom, 1.5 * max(margins))  # a curve that fails badly stays in sight
     if len(on):
         signed = result.signs[on] * (result.coef_offset[on] + np.outer(lams, result.coef_slope[on]))
         smallest = signed.min(axis=1)
@@ -71,7 +75,7 @@ def window(result: RecoveryWindow, *, ax: Axes | None = None) -> Axes:
         span = max(result.lower, lams[0]), min(result.upper, lams[-1])
         ax.axvspan(*span, color=GREEN, alpha=0.15, linewidth=0, label="signs recovered")
     _blame(ax, result)
-    ax.set(xscale="log", xlim=(lams[0], lams[-1]), ylim=(-1.1, 1.5), xlabel="λ", ylabel="margin")
+    ax.set(xscale="log", xlim=(lams[0], lams[-1]), ylim=(bottom, 1.5), xlabel="λ", ylabel="margin")
     ax.set_title(
         "No λ recovers the signs"
         if result.empty

@@ -83,9 +83,10 @@ def dual(result: Fitted | FittedEstimator, *, ax: Axes | None = None) -> Axes:
     for shown, marker, color, size, text in (
         (penalised & ~on & ~failing, "o", GREY, small, "off the support"),
         (penalised & on, "D", BLUE, 5.5, "on the support"),
-        (~penalised & ~excluded, "s", GREEN, 5.5, "unpenalised"),
+        (~penalised & ~excluded & ~failing, "s", GREEN, 5.5, "unpenalised"),
         (excluded, "x", BLACK, small, "excluded"),
-        (failing, "X", VERMILION, 7.0, "not strictly feasible"),
+        (penalised & failing, "X", VERMILION, 7.0, "not strictly feasible"),
+        (~penalised & failing, "^", VERMILION, 7.0, "unpenalised, and can enter"),
     ):
         if shown.any():
             columns = np.flatnonzero(shown)
