@@ -57,7 +57,7 @@ def window(result: RecoveryWindow, *, ax: Axes | None = None) -> Axes:
     if np.isnan(result.dual_slope).any():
         msg = f"There are no margins to draw. {result.reason}"
         raise ValueError(msg)
-    pattern = Pattern(L1(len(result.signs), result.options, None), result.signs * 1.0)
+    pattern = Pattern(L1(len(result.signs), result.options, None), result.signs.astype(float))
     ax, on, off, lams = axes_or_new(ax), pattern.support, pattern.off, _penalties(result)
     ax.axhline(0, color=BLACK, linewidth=0.8, linestyle="--")
     bottom = -1.1
