@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
-from sklearn import linear_model
+from sklearn import clone, linear_model
 from sklearn.exceptions import DataConversionWarning, NotFittedError
 from sklearn.feature_selection import SelectFromModel
-from sklearn.model_selection import GridSearchCV, GroupKFold
+from sklearn.model_selection import GridSearchCV, GroupKFold, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import (
@@ -117,6 +118,71 @@ def test_groups_and_folds_without_weight():
     weights[:9] = 0
     without = LassoCV(alphas=5, cv=4).fit(X[9:], y[9:], weights[9:])
     assert_allclose(LassoCV(alphas=5).fit(X, y, weights).mse_path_, without.mse_path_)
+
+
+def test_groups_are_routed_to_the_splitter():
+    X, y, _ = problem()
+    groups, options = np.arange(len(y)) % 6, {"alphas": [1, 0.1, 0.01], "cv": GroupKFold(3)}
+    aliased = options | {"cv": GroupKFold(3)}
+    with sklearn.config_context(enable_metadata_routing=True):
+        ours, theirs = (
+            cross_validate(model, X, y, params={"groups": groups})["test_score"]
+            for model in (LassoCV(**options), linear_model.LassoCV(**options, **TIGHT))
+        )
+        assert_allclose(ours, theirs)
+        aliased["cv"].set_split_request(groups="site")
+        by_alias = cross_validate(LassoCV(**aliased), X, y, params={"site": groups})
+        assert_array_equal(by_alias["test_score"], ours)
+        # Groups for the outer splitter alone must not reach the inner one, which would warn.
+        cross_validate(LassoCV(alphas=[1]), X, y, cv=GroupKFold(3), params={"groups": groups})
+
+
+def test_groups_must_be_labelled_as_the_rows_are():
+    X, y, _ = problem()
+    groups = pd.Series(np.arange(len(y)) % 3)[::-1]
+    for data in ((pd.DataFrame(X), y), (X, pd.Series(y))):
+        with pytest.raises(ValueError, match="different pandas indexes"):
+            LassoCV(cv=GroupKFold(3)).fit(*data, groups=groups)
+
+
+@each_estimator
+def test_predict_refuses_columns_labelled_otherwise(make):
+    X, y, _ = problem()
+    numbered = pd.DataFrame(X)
+    backward, named = numbered.iloc[:, ::-1], numbered.set_axis(NAMES, axis=1)
+    pairs = [
+        (numbered, backward),
+        (backward, numbered),
+        (X, backward),
+        (X, named),
+        (named, numbered),
+    ]
+    for seen, new in pairs:
+        model = make().fit(seen, y)
+        assert_allclose(model.predict(seen), np.asarray(seen) @ model.coef_ + model.intercept_)
+        with pytest.raises(ValueError, match="but the fit had"):
+            model.predict(new)
+
+
+def test_predict_passes_on_no_floating_point_flag():
+    model = Lasso(0.1).fit(*problem()[:2])
+    with np.errstate(all="raise"):
+        assert_array_equal(model.predict(np.full((2, 8), 5e-324)), model.intercept_)
+
+
+@each_estimator
+def test_an_estimator_stored_without_the_newer_attributes_works(make):
+    X, y, _ = problem()
+    X = pd.DataFrame(X, columns=range(1, 9))
+    model = make().fit(X, y)
+    expected = model.predict(X)
+    del model.positive, model._column_labels
+    stored = pickle.dumps(model, protocol=0)
+    assert f"lasso_witness.estimators\n{type(model).__name__}\n".encode() in stored
+    old = pickle.loads(stored)
+    assert old.get_params()["positive"] is False
+    assert_array_equal(old.predict(X), expected)
+    assert_array_equal(clone(old).fit(X, y).coef_, old.fit(X, y).coef_)
 
 
 def test_a_constant_response_selects_nothing():

@@ -1,0 +1,1 @@
+"""Choosing and judging a fit from data: cross-validation."""
