@@ -54,7 +54,7 @@ def test_a_default_grid_is_continued_while_its_end_wins():
 def test_without_noise_the_grid_stops_above_the_rounding_errors():
     X = np.random.default_rng(0).normal(size=(30, 6))
     model = LassoCV(alphas=10).fit(X, X[:, :2] @ [1.1, -0.7])
-    assert model.alpha_ / model.alphas_[0] == pytest.approx(1e-12, abs=0)
+    assert_allclose(model.alpha_ / model.alphas_[0], 1e-12)
     assert_array_equal(np.sign(model.coef_), [1, -1, 0, 0, 0, 0])
 
 

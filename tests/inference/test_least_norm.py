@@ -21,7 +21,7 @@ def test_a_sign_stops_the_move():
     # The minimisers are (a − t, b − t, 2t) for 0 ≤ t ≤ b, and the norm is least at (a + b)/6.
     X = [[2, 0, 1], [0, 2, 1]]
     assert_allclose(least_norm_fit(X, [5, 3], 1).coef, [1.5, 0.5, 1])
-    assert_array_equal(least_norm_fit(X, [15, 3], 1).coef.round(12), [6, 0, 2])
+    assert_allclose(least_norm_fit(X, [15, 3], 1).coef, [6, 0, 2])
 
 
 def test_an_unpenalised_constant_is_left_to_the_intercept():
