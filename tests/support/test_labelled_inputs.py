@@ -231,5 +231,7 @@ def test_supports_by_label():
         assert read_support(given, 3, names).tolist() == expected
     with pytest.raises(ValueError, match="label of one column and the position of another"):
         read_support([2], 3, numbered)
+    with pytest.raises(TypeError, match="coef != 0"):
+        read_support(pd.Series({"b": 1.5}), 3, ABC)
     with pytest.raises(TypeError, match=r"support\.support"):
         read_support(lw.lasso(np.eye(3), [1, 2, 3], 0.1), 3, None)

@@ -8,7 +8,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from .._model.problem import Problem
-from .._model.units import exponent_of, times_power
+from .._model.units import times_power
 from .._support.arrays import Floats
 from .._support.progress import Supervisor, progress
 from .folds import Fold, fold_errors
@@ -56,21 +56,18 @@ def choose_penalty(
     if len(folds) < needed:
         msg = f"cv gives {len(folds)} folds with test rows; rule={rule!r} needs {needed}."
         raise ValueError(msg)
-    # Errors are compared in a unit of y's size, where their squares stay in range.
-    weights = problem.options.sample_weight
-    exponent = exponent_of(problem.y if weights is None else problem.y[weights > 0])
-    errors, steps = _errors(problem, folds, lams, exponent, n_jobs), lams[1:] / lams[0]
+    errors, steps = _errors(problem, folds, lams, n_jobs), lams[1:] / lams[0]
     while open_ended and steps.size and _end_wins(errors):
         further = lams[-1] * steps
         # The factor leaves room for rounding in a grid that ends on the limit.
         if further[-1] <= lams[0] * _LOWEST_SHARE / 2:
             break
         lams = np.concatenate([lams, further])
-        errors = np.vstack([errors, _errors(problem, folds, further, exponent, n_jobs)])
+        errors = np.vstack([errors, _errors(problem, folds, further, n_jobs)])
     best = _first_within(errors, 0.0)
     if rule == "1se":
         best = _first_within(errors, float(errors[best].std(ddof=1)) / math.sqrt(len(folds)))
-    return Choice(float(lams[best]), lams, times_power(errors, 2 * exponent))
+    return Choice(float(lams[best]), lams, times_power(errors, 2 * problem.scaled.units.y))
 
 
 def _first_within(errors: Floats, allowance: float) -> int:
@@ -83,15 +80,13 @@ def _end_wins(errors: Floats) -> bool:
     return _first_within(errors, 0.0) == len(errors) - 1
 
 
-def _errors(
-    problem: Problem, folds: list[Fold], lams: Floats, exponent: int, n_jobs: int | None
-) -> Floats:
+def _errors(problem: Problem, folds: list[Fold], lams: Floats, n_jobs: int | None) -> Floats:
     """Return the test errors, with a row for each penalty and a column for each fold."""
     threads = Parallel(n_jobs=n_jobs, require="sharedmem", return_as="generator")
     columns = []
     with progress(len(folds), "cross-validation") as advance, Supervisor() as supervisor:
         task = delayed(supervisor.run)
-        for column in threads(task(fold_errors, problem, fold, lams, exponent) for fold in folds):
+        for column in threads(task(fold_errors, problem, fold, lams) for fold in folds):
             columns.append(column)
             advance(1)
     return np.column_stack(columns)

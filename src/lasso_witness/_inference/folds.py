@@ -41,22 +41,22 @@ def read_folds(problem: Problem, splits: Iterable[tuple[ArrayLike, ArrayLike]]) 
                     "drop the rows of weight 0 before fitting, so that the folds divide the rest."
                 )
             raise ValueError(msg)
-        folds.append(Fold(train, test))
+        folds.append(Fold(train, test[counted[test]]))
     return folds
 
 
-def fold_errors(problem: Problem, fold: Fold, lams: Floats, exponent: int) -> Floats:
-    """Return the mean squared test error at each penalty, with y in units of ``2**exponent``."""
+def fold_errors(problem: Problem, fold: Fold, lams: Floats) -> Floats:
+    """Return the mean squared test error at each penalty, in the scaled problem's unit of y."""
     coefs, intercepts = _fit(problem, fold.train, lams)
-    used, weights = np.flatnonzero(coefs.any(axis=0)), problem.options.sample_weight
-    if weights is not None:
-        weights = weights[fold.test] / weights[fold.test].max()
+    used, scaled = np.flatnonzero(coefs.any(axis=0)), problem.scaled
+    weights = scaled.weigh(np.ones(problem.n))[fold.test]
     with np.errstate(all="ignore"):
         residuals = problem.X.matrix[fold.test][:, used] @ coefs[:, used].T
         residuals += intercepts
         residuals -= problem.y[fold.test, None]
-        squares = times_power(residuals, -exponent) ** 2
-        errors: Floats = np.average(squares, axis=0, weights=weights)
+        if scaled.units.y:
+            residuals = times_power(residuals, -scaled.units.y)
+        errors: Floats = weights @ np.square(residuals, out=residuals) / weights.sum()
     # A prediction that overflows is as bad as can be, and must not win as a NaN.
     return np.where(np.isnan(errors), np.inf, errors)
 

@@ -20,6 +20,9 @@ def read_support(support: Any, p: int, names: Names, source: str = "support") ->
     switches = all(isinstance(item, bool | np.bool_) for item in items)
     if isinstance(support, Mapping) or (switches and items and (labelled or len(items) == p)):
         return np.flatnonzero(read_column_mask(support, source, p, names))
+    if labelled and any(isinstance(item, float) for item in items):
+        msg = f"{source} holds labelled numbers, not columns; for coefficients, pass coef != 0."
+        raise TypeError(msg)
     if is_from(support, "pandas", "Index") and _are_names(items, names):
         columns = locate(as_labels(items), source, p, names, "an array of column numbers")
     else:
