@@ -95,9 +95,10 @@ def test_a_labelled_signal_names_its_columns_in_any_order(columns):
         expected = signal.reindex(pilot.columns, fill_value=0)
         for form in signal, signal[::-1], signal.to_dict():
             assert_array_equal(design.draw(1, form).truth, expected)
-    with pytest.raises(ValueError, match="signal names 'z'"):
+    with pytest.raises(ValueError, match="signal has the labels 'z'"):
         design.draw(1, pd.Series({"z": 1.0}))
-    assert design.draw(1, pd.Series([2.0]), support=np.array([3])).truth[3] == 2
+    with pytest.raises(ValueError, match="labels"):
+        design.draw(1, pd.Series([2.0]), support=np.array([3]))
 
 
 def test_a_singular_covariance_survives_single_precision_and_mixed_units():

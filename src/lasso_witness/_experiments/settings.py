@@ -1,14 +1,13 @@
 """Validation of what describes an experiment: the signal, its columns and the rule for lam."""
 
 import inspect
-from collections.abc import Callable, Mapping, Set
+from collections.abc import Callable, Set
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from .._support.arrays import Floats, Indices, Names
-from .._support.inputs import read_vector
-from .._support.labels import Labels, as_names, entry_labels
+from .._support.inputs import read_labelled
 from .._support.scalars import read_count, read_lam, read_number
 from .._support.supports import read_support
 
@@ -38,19 +37,19 @@ def read_signal(signal: Any, support: Any, p: int, names: Names) -> tuple[Floats
     if isinstance(support, Set):
         msg = "support is a set, which has no order to match signal's; pass a list."
         raise TypeError(msg)
-    labels = _column_labels(signal, support, names)
     columns = None if support is None else read_support(support, p, names)
+    labelled = None
     if is_scalar(signal):
         values = np.full(1 if columns is None else len(columns), read_number(signal, "signal"))
     else:
-        listed = list(signal.values()) if isinstance(signal, Mapping) else signal
-        values = read_vector(listed, "signal")
-    if labels is not None:
-        labelled = read_support(labels, p, names, "signal")
+        values, labelled = read_labelled(signal, "signal", p, names, of="the design")
+    if labelled is not None:
         if columns is not None and set(columns) != set(labelled):
-            msg = "The labels of signal are not the columns in support; give only one of the two."
+            msg = "The labels of signal are not the columns in support; give only one of the two, "
+            msg += "or pass the values of signal as a list."
             raise ValueError(msg)
-        columns = labelled
+        # The draws follow the order of the support, which must not be that of the labels.
+        values, columns = values[np.argsort(labelled)], np.sort(labelled)
     if len(values) == 0:
         msg = "signal is empty; give at least one non-zero coefficient."
         raise ValueError(msg)
@@ -67,15 +66,6 @@ def read_signal(signal: Any, support: Any, p: int, names: Names) -> tuple[Floats
         msg = f"support has {len(columns)} columns but signal has {len(values)} entries; "
         raise ValueError(msg + "give one column for each entry.")
     return values, columns
-
-
-def _column_labels(signal: Any, support: Any, names: Names) -> Labels | None:
-    """Return the labels of ``signal``, unless they are only the default index of a Series."""
-    labels = entry_labels(signal)
-    if labels is None or isinstance(signal, Mapping) or as_names(labels) is not None:
-        return labels
-    name_columns = support is None and names is not None and set(names).issuperset(labels)
-    return labels if name_columns else None
 
 
 def require_fits(k: int, p: int) -> None:

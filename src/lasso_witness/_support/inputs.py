@@ -117,10 +117,8 @@ def read_coefficients(values: object, name: str, p: int, names: Names) -> Floats
     attribute = _coefficient_attribute(values, name)
     if attribute is None:
         return _spread(*read_labelled(values, name, p, names), name, p)
-    coef, remedy = getattr(values, attribute), f"{name}.{attribute}"
-    # A classifier of two classes keeps its coefficients as one row.
-    vector = read_vector(coef.T if np.ndim(coef) == 2 and coef.shape[0] == 1 else coef, remedy)
-    labels = _fitted_labels(values)
+    vector, labels = read_own_coefficients(values, name), _fitted_labels(values)
+    remedy = f"{name}.{attribute}"
     if labels is None and names is not None and set(names) == set(numbers_as_labels(p)):
         msg = (
             f"{name} does not record its columns, and those of X are numbers in another order; "
@@ -129,6 +127,17 @@ def read_coefficients(values: object, name: str, p: int, names: Names) -> Floats
         raise ValueError(msg)
     columns = None if labels is None else locate(labels, name, p, names, remedy)
     return _spread(vector, columns, name, p)
+
+
+def read_own_coefficients(values: Any, name: str) -> Floats:
+    """Return the coefficients of a fit, a model or a vector in their own order, with no X."""
+    attribute = _coefficient_attribute(values, name)
+    if attribute is None:
+        return read_vector(values, name)
+    coef = getattr(values, attribute)
+    # A classifier of two classes keeps its coefficients as one row.
+    one_row = coef.ndim == 2 and coef.shape[0] == 1
+    return read_vector(coef.T if one_row else coef, f"{name}.{attribute}")
 
 
 def read_column_mask(values: ArrayLike, name: str, p: int, names: Names) -> Mask:
