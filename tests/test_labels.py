@@ -225,7 +225,8 @@ def test_functions_of_two_labelled_arguments_match_them(labels):
     design = pd.DataFrame(X, columns=labels)
     order = rng.permutation(P)
     fit = lw.lasso(design.iloc[:, order], BY_ROW["y"], 0.3)
-    ax = lw.plot.coefficients(fit, shuffled(TRUTH, labels, rng))
+    assert distance(fit, shuffled(dual, labels, rng)) == distance(fit.coef, dual[order])
+    ax = lw.plot.coefficients(fit, truth=shuffled(TRUTH, labels, rng))
     assert_allclose(drawn(ax), TRUTH[order])
 
     square = pd.DataFrame(X[:P], labels, labels).iloc[rng.permutation(P), rng.permutation(P)]

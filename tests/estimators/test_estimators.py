@@ -65,6 +65,18 @@ def test_agrees_with_scikit_learn_at_tight_tolerance(form, weighted, intercept):
     assert ours.alpha_ == pytest.approx(theirs.alpha_)
 
 
+def test_positive_and_excluded_columns_agree_with_scikit_learn():
+    X, y, _ = problem()
+    weights = np.r_[np.inf, np.ones(7)]
+    for name, options in (("Lasso", {"alpha": 0.02}), ("LassoCV", {"alphas": [1, 0.2, 0.02]})):
+        options = options | {"positive": True}
+        ours = getattr(lw.estimators, name)(**options, penalty_weight=weights).fit(X, y)
+        theirs = getattr(linear_model, name)(**options, **TIGHT).fit(X[:, 1:], y)
+        assert ours.certificate_.status == "proved"
+        assert_allclose(ours.coef_, np.r_[0, theirs.coef_], atol=1e-9)
+    assert_allclose(ours.mse_path_, theirs.mse_path_, rtol=1e-8)
+
+
 def test_defaults_are_those_of_scikit_learn():
     ours, theirs = Lasso().get_params(), linear_model.Lasso().get_params()
     assert all(ours[name] == theirs[name] for name in ("alpha", "fit_intercept"))

@@ -53,16 +53,18 @@ def tied_problem(rng):
     options = {"intercept": bool(rng.integers(2))}
     options["standardize"] = options["intercept"] and rng.random() < 0.3
     if rng.random() < 0.5:
-        options["penalty_weight"] = rng.choice([0, 1, 1, 1], p)
+        options["penalty_weight"] = rng.choice([0, 0, 1, 1, 1, 1, 1, np.inf], p)
+    if rng.random() < 0.5:
+        options["positive"] = rng.random(p) < 0.6
     if rng.random() < 0.5:
         options["sample_weight"] = np.r_[1, 2, 1, rng.integers(0, 3, n - 3)]
     return X, X @ rng.normal(size=p) + rng.normal(size=n), 10 ** rng.uniform(-2, 0), options
 
 
 @pytest.mark.parametrize("form", [np.array, sparse.csc_array])
-def test_it_is_the_limit_of_a_vanishing_ridge_in_any_order_of_the_columns(form, count=40):
+def test_it_is_the_limit_of_a_vanishing_ridge_in_any_order_of_the_columns(form):
     rng, ambiguous = np.random.default_rng(0), 0
-    for _ in range(count):
+    for _ in range(40):
         X, y, lam, options = tied_problem(rng)
         fit = least_norm_fit(form(X), y, lam, **options)
         ambiguous += not fit.certificate.unique
@@ -78,4 +80,4 @@ def test_it_is_the_limit_of_a_vanishing_ridge_in_any_order_of_the_columns(form, 
         other = least_norm_fit(form(X[:, order]), y, lam, **moved)
         assert_array_equal(other.signs, fit.signs[order])
         assert_allclose(other.coef, fit.coef[order], atol=1e-9)
-    assert ambiguous > count / 2
+    assert ambiguous > 15

@@ -96,8 +96,9 @@ class LeastNorm:
         residual = scaled.y - scaled.combine(support, coef[None])
         if scaled.shift is not None:
             residual -= scaled.weigh(residual).sum() / scaled.total
-        noise = _TIED * scaled.bound_norms(residual)[0] + _SLACK * scaled.y_norm
-        return np.abs(scaled.correlate(residual)[0, columns]) <= noise * scaled.norm[columns]
+        noise = _TIED * float(scaled.bound_norms(residual)[0]) + _SLACK * scaled.y_norm
+        products: Floats = scaled.correlate(residual)[0, columns] / scaled.norm[columns]
+        return np.abs(products) <= noise
 
     def _analyse(self, tied: Indices) -> "list[_Group]":
         if not tied.size:

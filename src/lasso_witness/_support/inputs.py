@@ -168,6 +168,11 @@ def read_labelled(
     return vector, None if labels is None else locate(labels, name, p, names, remedy, of)
 
 
+def own_names(values: object) -> Names:
+    """Return the labels of a Series or a fit, unless they only count from zero."""
+    return as_names(entry_labels(values) if is_pandas(values) else _fitted_labels(values))
+
+
 def require_finite(matrix: Matrix, name: str, names: Names) -> None:
     """Raise, naming the first column, if the matrix holds a NaN or an infinity."""
     dense = isinstance(matrix, np.ndarray)

@@ -7,7 +7,13 @@ from numpy.typing import ArrayLike
 from .._model.operators import as_operator
 from .._model.penalty import shrink
 from .._support.arrays import Floats, Indices, MatrixLike, to_dense
-from .._support.inputs import read_matrix, read_vector
+from .._support.inputs import (
+    own_names,
+    read_matrix,
+    read_own_coefficients,
+    read_per_column,
+    read_vector,
+)
 from .._support.scalars import read_non_negative
 
 # A matrix with a side this short has a Gram matrix that is cheap to decompose in full.
@@ -92,7 +98,7 @@ def support(coef: ArrayLike) -> Indices:
     >>> norms.support([0, -2, 0, 1e-300])
     array([1, 3])
     """
-    return np.flatnonzero(read_vector(coef, "coef"))
+    return np.flatnonzero(read_own_coefficients(coef, "coef"))
 
 
 def signs(coef: ArrayLike) -> Indices:
@@ -108,7 +114,7 @@ def signs(coef: ArrayLike) -> Indices:
     >>> norms.signs([0, -2, 0, 1e-300])
     array([ 0, -1,  0,  1])
     """
-    return np.sign(read_vector(coef, "coef")).astype(np.intp)
+    return np.sign(read_own_coefficients(coef, "coef")).astype(np.intp)
 
 
 def subdifferential(coef: ArrayLike) -> tuple[Floats, Floats]:
@@ -131,7 +137,7 @@ def subdifferential(coef: ArrayLike) -> tuple[Floats, Floats]:
     >>> norms.subdifferential([2, 0, -1])
     (array([ 1., -1., -1.]), array([ 1.,  1., -1.]))
     """
-    w = read_vector(coef, "coef")
+    w = read_own_coefficients(coef, "coef")
     return np.where(w > 0, 1.0, -1.0), np.where(w < 0, -1.0, 1.0)
 
 
@@ -152,10 +158,7 @@ def subdifferential_distance(coef: ArrayLike, dual: ArrayLike) -> float:
     0.25
     """
     lower, upper = subdifferential(coef)
-    z = read_vector(dual, "dual")
-    if len(z) != len(lower):
-        msg = f"dual has {len(z)} entries but coef has {len(lower)}; give one for each."
-        raise ValueError(msg)
+    z = read_per_column(dual, "dual", len(lower), own_names(coef), of="coef")
     return float(np.abs(z - np.clip(z, lower, upper)).max(initial=0.0))
 
 

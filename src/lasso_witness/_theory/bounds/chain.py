@@ -11,6 +11,7 @@ from ..._model.problem import read_design
 from ..._model.units import times_power
 from ..._support.arrays import MatrixLike, to_dense
 from ..._support.inputs import read_coefficients, read_matrix
+from ..._support.labels import entry_labels, locate
 from ..._support.results import Result, Table, public
 from ..._support.scalars import read_lam, read_positive
 from ..geometry import require_geometry
@@ -231,11 +232,13 @@ def product_bounds(A: MatrixLike, B: MatrixLike) -> dict[str, float]:
     >>> bounds.product_bounds([[1, 1]], [[1, 0], [0, 1]])
     {'exact': 2.0, 'induced': 2.0, 'max_entry': 2.0, 'lecture': 4.0}
     """
-    (left, _), (right, _) = read_matrix(A, "A"), read_matrix(B, "B")
+    (left, names), (right, _) = read_matrix(A, "A"), read_matrix(B, "B")
     k = left.shape[1]
     if right.shape != (k, k):
         msg = f"A has {k} columns, so B must have shape ({k}, {k}); got {right.shape}."
         raise ValueError(msg)
+    if (rows := entry_labels(B)) is not None:
+        left = left[:, locate(rows, "B", k, names, "B.to_numpy()", of="A")]
     return {
         "exact": induced_inf(left @ right),
         "induced": induced_inf(left) * induced_inf(right),

@@ -12,7 +12,7 @@ from ..._model.arithmetic import standard_arithmetic
 from ..._model.problem import read_design
 from ..._model.units import times_power
 from ..._support.arrays import Floats, Indices, MatrixLike
-from ..._support.inputs import read_coefficients, read_vector
+from ..._support.inputs import read_coefficients, read_own_coefficients
 from ..._support.results import Result, Table, describe, public
 from ..._support.scalars import read_count, read_lam, read_non_negative, read_number, read_switch
 from ..geometry import pattern_on, require_geometry
@@ -134,7 +134,7 @@ def rademacher_lam(truth: ArrayLike, *, lecture: bool = False) -> float:
     >>> bounds.rademacher_lam([1, -2, 0, 3, 1]), bounds.rademacher_lam([1, -2, 3, 1], lecture=True)
     (0.25, 0.03125)
     """
-    sizes = np.abs(read_vector(truth, "truth"))
+    sizes = np.abs(read_own_coefficients(truth, "truth"))
     sizes = sizes[nonempty_support(sizes)]
     lam = float(sizes.min()) / (2 * math.sqrt(len(sizes)))
     return lam / (2 * len(sizes)) if read_switch(lecture, "lecture") else lam
