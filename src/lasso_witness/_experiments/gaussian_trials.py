@@ -34,12 +34,15 @@ class GaussianSampler(Sampler):
     def windows(
         self, n: int, noise: float, lam: float | None, count: int, rng: np.random.Generator
     ) -> Windows:
+        """Find the windows; no Gaussian trial needs a second look."""
+        return find_windows(self._draw(n, count, rng), self.signal, noise)
+
+    def _draw(self, n: int, count: int, rng: np.random.Generator) -> Draws:
         """Draw the support's part, then the other columns given it."""
         error, shrinkage, d_spread, c_spread = self._on_support(n, count, rng)
         first, second = self._others(count, rng)
         d, c = self.split.mean + d_spread[:, None] * first, c_spread[:, None] * second
-        draws = Draws(np.ones(count, dtype=bool), error, shrinkage, c, d)
-        return find_windows(draws, self.signal, noise)
+        return Draws(np.ones(count, dtype=bool), error, shrinkage, c, d)
 
     def _others(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
         return self.split.residuals(count, rng), self.split.residuals(count, rng)
