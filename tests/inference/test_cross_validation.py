@@ -58,6 +58,12 @@ def test_without_noise_the_grid_stops_above_the_rounding_errors():
     assert_array_equal(np.sign(model.coef_), [1, -1, 0, 0, 0, 0])
 
 
+def test_a_penalty_listed_twice_gets_its_errors_twice():
+    errors = LassoCV(alphas=[0.1, 1, 0.1]).fit(*dummies(0, levels=3)).mse_path_
+    assert_array_equal(errors[1], errors[2])
+    assert (errors[0] > errors[1]).all()
+
+
 def test_a_column_that_is_constant_in_one_fold_is_held_at_zero_there():
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"a": rng.normal(size=20), "rare": np.r_[2.0, np.ones(19)]})

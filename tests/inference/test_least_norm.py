@@ -37,10 +37,17 @@ def test_standardising_measures_the_norm_in_deviations(unit):
     assert_allclose(fit.coef, [2, 0.5 / unit])
 
 
+def test_a_near_copy_is_no_tie_even_beside_a_true_one():
+    x, z = np.eye(4)[:2] * 2
+    fit = least_norm_fit(np.c_[x, x * (1 + 2.0**-50), z, z], [8, 6, 0, 0], 1)
+    assert_allclose(fit.coef, [0, 3, 1, 1])
+
+
 def test_nearly_dependent_columns_are_not_taken_for_dependent():
-    X = np.array([[1, 1, 0, 0], [0, 1e-7, 0, 0], [0, 0, 3, 3]])
-    fit = least_norm_fit(X, [0, 1e-7, 7], 1, penalty_weight=[0, 0, 1, 1])
-    assert_allclose(fit.coef, [-1, 1, 1, 1], rtol=1e-6)
+    # The third column is the sum of the others, which differ by little.
+    gap = 2.0**-22
+    fit = least_norm_fit([[1, 1, 2], [0, gap, gap]], [0, gap], 1, penalty_weight=[0, 0, 0])
+    assert_allclose(fit.coef, [-1, 1, 0], atol=1e-6)
 
 
 def tied_problem(rng):

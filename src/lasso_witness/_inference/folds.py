@@ -1,19 +1,22 @@
 """One fold of a cross-validation: its fits on the training rows, and their errors on the rest."""
 
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._fits.lasso import lasso_path
+from .._model.arithmetic import standard_arithmetic
 from .._model.deviations import deviations
 from .._model.operators import as_operator
 from .._model.problem import Problem, read_problem
 from .._model.units import times_power
+from .._proof.solution import Solution
+from .._search.solver import Solver
 from .._support.arrays import Floats, Indices
 from .._support.inputs import NamedMatrix, read_matrix
 from .._support.progress import progress
+from .._support.warnings import UndecidedWarning, warn
 from .least_norm import LeastNorm
 
 
@@ -45,48 +48,66 @@ def read_folds(problem: Problem, splits: Iterable[tuple[ArrayLike, ArrayLike]]) 
     return folds
 
 
+@standard_arithmetic
 def fold_errors(problem: Problem, fold: Fold, lams: Floats) -> Floats:
     """Return the mean squared test error at each penalty, in the scaled problem's unit of y."""
-    coefs, intercepts = _fit(problem, fold.train, lams)
-    used, scaled = np.flatnonzero(coefs.any(axis=0)), problem.scaled
-    weights = scaled.weigh(np.ones(problem.n))[fold.test]
-    with np.errstate(all="ignore"):
-        residuals = problem.X.matrix[fold.test][:, used] @ coefs[:, used].T
-        residuals += intercepts
-        residuals -= problem.y[fold.test, None]
-        if scaled.units.y:
-            residuals = times_power(residuals, -scaled.units.y)
-        errors: Floats = weights @ np.square(residuals, out=residuals) / weights.sum()
-    # A prediction that overflows is as bad as can be, and must not win as a NaN.
-    return np.where(np.isnan(errors), np.inf, errors)
+    X, y, exponent = problem.X.matrix[fold.test], problem.y[fold.test], problem.scaled.units.y
+    weights = problem.scaled.weigh(np.ones(problem.n))[fold.test]
+    errors: dict[float, float] = {}
+    for fits in _least_norm_fits(_restricted(problem, fold.train), np.unique(lams)[::-1]):
+        residuals = X[:, fits.columns] @ fits.coefs.T
+        residuals += fits.intercepts
+        residuals -= y[:, None]
+        if exponent:
+            residuals = times_power(residuals, -exponent)
+        means = weights @ np.square(residuals, out=residuals) / weights.sum()
+        # A prediction that overflows is as bad as can be, and must not win as a NaN.
+        errors.update(
+            zip(fits.lams.tolist(), np.where(np.isnan(means), np.inf, means), strict=True)
+        )
+    return np.array([errors[lam] for lam in lams.tolist()])
 
 
-def _fit(problem: Problem, rows: Indices, lams: Floats) -> tuple[Floats, Floats]:
-    """Return the coefficients and intercepts of least norm on some rows, one for each penalty."""
-    X = NamedMatrix(read_matrix(problem.X.matrix[rows], check_finite=False)[0], problem.names)
-    y, options = problem.y[rows], _options_on(problem, rows, X)
-    path = lasso_path(X, y, lams, **options)
-    ambiguous = [i for i, certificate in enumerate(path.certificates) if not certificate.unique]
-    if not ambiguous:
-        return path.coefs, path.intercepts
-    least_norm = LeastNorm(read_problem(X, y, **options))
-    coefs, intercepts = path.coefs.copy(), path.intercepts.copy()
-    with progress(len(ambiguous), "least norm") as advance:
-        for i in ambiguous:
-            coefs[i], intercepts[i] = least_norm.of(path[i])
-            advance(1)
-    return coefs, intercepts
+class _Fits(NamedTuple):
+    """Some fits, one to a row, whose coefficients are zero outside ``columns``."""
+
+    lams: Floats
+    columns: Indices
+    coefs: Floats
+    intercepts: Floats
 
 
-def _options_on(problem: Problem, rows: Indices, X: NamedMatrix) -> dict[str, Any]:
-    """Restrict the options to some rows, which are those of X."""
+def _least_norm_fits(problem: Problem, lams: Floats) -> Iterator[_Fits]:
+    """Solve at strictly decreasing penalties, a batch at a time, and warn of any left unproved."""
+    least_norm, unproved = LeastNorm(problem), []
+    with progress(len(lams), "fold") as advance:
+        for found in Solver(problem).solve_many(lams):
+            if isinstance(found, Solution):
+                coef, intercept = least_norm.of(found)
+                used = np.flatnonzero(coef)
+                fits = _Fits(np.array([found.lam]), used, coef[None, used], np.array([intercept]))
+                if not found.certificate:
+                    unproved.append((found.lam, found.certificate.reason))
+            else:  # whatever is proved in a batch is unique
+                fits = _Fits(found.lams, found.columns, found.coefs, found.intercepts)
+            yield fits
+            advance(len(fits.lams))
+    if unproved:
+        lam, reason = unproved[0]
+        message = f"{len(unproved)} of a fold's {len(lams)} fits are not proved, as at lam={lam:g}."
+        warn(f"{message} {reason}", UndecidedWarning)
+
+
+def _restricted(problem: Problem, rows: Indices) -> Problem:
+    """Return the same problem on some of the rows, standardised by those alone."""
     given = problem.options
+    matrix, _ = read_matrix(problem.X.matrix[rows], check_finite=False)
     weights = None if given.sample_weight is None else given.sample_weight[rows]
     options = {**given, "sample_weight": weights}
     if given.standardize and not given.intercept:
         # A column that is constant in these rows alone is held at zero, as with an intercept.
-        constant = deviations(as_operator(X.matrix), weights) == 0
+        constant = deviations(as_operator(matrix), weights) == 0
         if constant.any():
             usual = 1.0 if given.penalty_weight is None else given.penalty_weight
             options["penalty_weight"] = np.where(constant, np.inf, usual)
-    return options
+    return read_problem(NamedMatrix(matrix, problem.names), problem.y[rows], **options)

@@ -1,48 +1,33 @@
 """The linear dependences among some columns, found in floating point."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg, sparse
-from scipy.sparse.csgraph import connected_components
+from scipy import linalg
 
 from .._model.scaled import ScaledProblem
-from .._support.arrays import Floats, Indices, Matrix, to_dense
+from .._support.arrays import Floats, Indices, to_dense
 
 # All of these apply to columns of length 1.
 # A Gram matrix shows squared distances, so it cannot resolve a smaller one than this.
 _GRAM_RESOLUTION = 1e-11
 # A column this close to the span of others depends on them.
 _DEPENDENT = 1e-12
-# A smaller share in a dependence is rounding error, and does not link two columns.
-_NO_SHARE = 1e-10
 
 
 class Dependences(NamedTuple):
-    """The combinations of some columns of the scaled problem that change no prediction.
+    """The changes to some scaled coefficients that the intercept can undo, if there is one.
 
-    The columns are taken centred, if there is an intercept, and divided by ``lengths``.
-    Each column of ``vectors`` holds the coefficients of one combination that is zero.
+    Each column of ``vectors`` is one such change. ``means`` are the means of the columns of X,
+    or zeros if there is no intercept.
     """
 
-    vectors: Matrix
-    lengths: Floats
+    vectors: Floats
     means: Floats
-
-    def groups(self) -> Iterator[tuple[Indices, Floats]]:
-        """Yield each set of linked columns, with the combinations that use them."""
-        size = self.vectors.shape[0]
-        graph = sparse.block_array([[None, self.vectors], [self.vectors.T, None]])
-        _, group = connected_components(graph, directed=False)
-        vectors = self.vectors.toarray()
-        for label in np.unique(group[size:]):
-            members = np.flatnonzero(group[:size] == label)
-            yield members, vectors[members][:, group[size:] == label]
 
 
 def find_dependences(scaled: ScaledProblem, columns: Indices) -> Dependences:
-    """Find a basis of the columns' null space, in which each vector uses few of them."""
+    """Find a basis of the columns' null space. Sparse columns are made dense only if need be."""
     block = scaled.gather(columns)
     gram = to_dense(scaled.weigh(block) @ block.T)
     lengths = np.sqrt(gram.diagonal())
@@ -58,12 +43,13 @@ def find_dependences(scaled: ScaledProblem, columns: Indices) -> Dependences:
     roots = np.sqrt(scaled.weigh(np.ones(scaled.n)))
 
     vectors = _from_gram(gram)
-    combinations = sparse.csr_array(vectors.T / lengths)
-    left_over = (to_dense(combinations @ block) - (combinations @ means)[:, None]) * roots
-    if np.any(np.linalg.norm(left_over, axis=1) > _DEPENDENT * np.abs(vectors).sum(axis=0)):
+    combinations = vectors.T / lengths
+    left_over = (combinations @ block - (combinations @ means)[:, None]) * roots
+    allowed = _DEPENDENT * np.abs(vectors).sum(axis=0)
+    if np.any(np.linalg.norm(left_over, axis=1) > allowed):
         # Some columns are only nearly dependent. QR is slower, but sees twice as many digits.
         vectors = _from_columns((to_dense(block) - means[:, None]).T * roots[:, None] / lengths)
-    return Dependences(sparse.csc_array(vectors), lengths, means + shifts)
+    return Dependences(vectors / lengths[:, None], means + shifts)
 
 
 def _from_gram(gram: Floats) -> Floats:
@@ -81,7 +67,6 @@ def _from_columns(matrix: Floats) -> Floats:
 def _null_vectors(factor: Floats, order: Indices, rank: int) -> Floats:
     """Write each column after the first ``rank`` of a pivoted factor in terms of those."""
     shares = linalg.solve_triangular(factor[:rank, :rank], factor[:rank, rank:])
-    shares[np.abs(shares) < _NO_SHARE] = 0.0
     vectors = np.empty((len(order), len(order) - rank))
     vectors[order] = np.vstack([-shares, np.eye(len(order) - rank)])
     return vectors
