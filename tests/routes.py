@@ -10,7 +10,7 @@ from lasso_witness._model import operators
 from lasso_witness._proof.exact import budget
 from lasso_witness._search import search, solver, tall
 
-ROUTES = ["usual", "scout", "tall", "refinement", "corrupted"]
+ROUTES = ["usual", "growing", "scout", "tall", "refinement", "corrupted"]
 
 
 def corrupt(rng, claims, width):
@@ -72,15 +72,17 @@ def corrupted_search(rng):
 
 @contextmanager
 def route(name, seed=0):
+    growing = patch.multiple(search, WHOLE_GRAM=0, _LEAST_ROOM=1)
     patches = {
         "usual": [],
-        "scout": [patch.object(search, "SCOUT_ENTRIES", 0)],
+        "growing": [growing],
+        "scout": [growing, patch.object(search, "SCOUT_ENTRIES", 0)],
         "tall": [
             patch.multiple(operators, _TALL_ENTRIES=0, _TALL_RATIO=0),
             patch.object(tall, "_DEEP", -np.inf),
         ],
-        "refinement": [patch.object(budget, "SMALL_SOLVE", 0)],
-        "corrupted": corrupted_search(np.random.default_rng([seed, 2])),
+        "refinement": [growing, patch.object(budget, "SMALL_SOLVE", 0)],
+        "corrupted": [growing, *corrupted_search(np.random.default_rng([seed, 2]))],
     }
     with ExitStack() as stack:
         for each in patches[name]:

@@ -13,6 +13,8 @@ from numba.extending import intrinsic
 
 from .._support.arrays import Floats, Indices, Mask
 
+_LINE_BYTES = 64
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -71,8 +73,8 @@ def kernel(*, reorder: bool = False, inner: bool = False) -> Callable[[Function]
 
 def aligned(length: int, dtype: type = np.float64) -> Any:
     """Return an unset vector that starts a cache line, so that no wide load straddles two."""
-    flat: Any = np.empty(length + 16, dtype)
-    offset = -flat.ctypes.data % 64 // flat.itemsize
+    flat: Any = np.empty(length + _LINE_BYTES, dtype)
+    offset = -flat.__array_interface__["data"][0] % _LINE_BYTES // flat.itemsize
     return flat[offset : offset + length]
 
 

@@ -1,6 +1,7 @@
 """What the search tells the verifier, and what it hears back. Both are plain data."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -114,18 +115,25 @@ def vet(claims: Claims, working_set: WorkingSet) -> Vetted:
         raise ValueError(msg)
     places, size = working_set.locate(claims.columns)
     columns = working_set.columns[:size]
-    support = np.zeros((len(lams), size), dtype=bool)
-    signs, coefs = np.zeros((2, len(lams), size))
-    support[:, places], signs[:, places] = claims.support, np.sign(claims.signs)
-    coefs[:, places] = claims.coefs
+    support = _laid_out(claims.support, places, (len(lams), size)) != 0
+    signs = np.sign(_laid_out(claims.signs, places, support.shape))
 
     signed = penalty.signed[columns]
-    support &= ~penalty.excluded[columns] & ((np.abs(signs) == 1) | ~signed)
+    support &= np.where(signed, np.abs(signs) == 1, ~penalty.excluded[columns])
     if penalty.positive is not None:
         support &= (signs > 0) | ~penalty.positive[columns]
     if scaled.shift is not None:
         support[:, 0] = True  # centring is exact only beside the column of ones
     signs = np.where(support & signed, signs, 0.0)
-    coefs = np.where(support, coefs, 0.0)
+    coefs = np.where(support, _laid_out(claims.coefs, places, support.shape), 0.0)
     point = working_set.recall(scaled.units.scale_lams(lams), coefs)
     return Vetted(lams, support, signs, point, claims.conditioning)
+
+
+def _laid_out(values: Any, places: Indices | None, shape: tuple[int, ...]) -> Any:
+    """Move values to their places in the working set; None means that they are there already."""
+    if places is None:
+        return values.reshape(shape)
+    spread = np.zeros(shape)
+    spread[:, places] = values
+    return spread

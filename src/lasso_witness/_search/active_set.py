@@ -21,6 +21,7 @@ _NOISE = 2.0**-48  # a gradient's rounding error, relative to the norms of its c
 _UPDATES_A_FACTOR, _MANY_NEWCOMERS = 12, 32
 _LOOKS_DEPENDENT = 1e-8
 _TINY = 1e-300
+_LEAST_LAM = math.ulp(0)  # zero would turn an infinite penalty into NaN
 
 
 class ActiveSet:
@@ -82,7 +83,7 @@ class ActiveSet:
 
     def solve(self, lam: float) -> None:
         """Minimise with ``threshold = lam · penalty``, leaving the answer in ``coef``."""
-        threshold = np.maximum(max(lam, math.ulp(0)) * self._penalty, self._least_threshold)
+        threshold = np.maximum(max(lam, _LEAST_LAM) * self._penalty, self._least_threshold)
         state = (self.gram, threshold, self._noise, self._lowest, self.coef, self._gradient)
         active = self._k
         if self._restarted:

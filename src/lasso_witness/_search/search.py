@@ -20,6 +20,8 @@ _VIOLATION = 1 + 2.0**-40
 _NEAR = 0.95
 # The working set may always grow by this much, and by this many times the violators.
 _LEAST_ROOM, _LEAST_TIGHT_ROOM, _ROOM_A_VIOLATOR = 64, 16, 3
+# Below this many operations, the whole Gram matrix costs less than a second round of the search.
+WHOLE_GRAM = 2**19
 # On a smaller X, the Gram matrix of a few wrong guesses costs less than scouting.
 SCOUT_ENTRIES = 2**17
 # A batch has at most this many penalties and residual entries, and spans at most this ratio.
@@ -39,11 +41,6 @@ class Candidates:
     support: Mask
     conditioning: float
 
-    def take(self, rows: Indices) -> "Candidates":
-        """Keep some of the answers."""
-        point = self.point.take(rows)
-        return Candidates(self.positions[rows], point, self.support[rows], self.conditioning)
-
     def claims(self, lams: Floats) -> Claims:
         """Put the answers to the verifier, as solutions at these penalties in the user's units."""
         columns, coefs = self.point.columns, self.point.coefs
@@ -60,7 +57,9 @@ class Search:
         """Solve at one penalty, from the given columns and coefficients or the last answer."""
         scaled, working_set = self._scaled, self._working_set
         if start is None and len(working_set) == len(scaled.penalty.unpenalised):
-            if scaled.X.tall or scaled.n * scaled.p < SCOUT_ENTRIES:
+            if max(scaled.n, scaled.p) * scaled.p**2 < WHOLE_GRAM:
+                working_set.add(np.arange(scaled.p))
+            elif scaled.X.tall or scaled.n * scaled.p < SCOUT_ENTRIES:
                 self._grow(dual_sizes(scaled, scaled.with_y, lam))
             else:
                 start = self._approach(lam)
@@ -99,15 +98,14 @@ class Search:
                 yield found
             solved = sorted(solved, key=lambda entry: -entry[0])[-2:]
 
-    def _solve(self, positions: Indices, lams: Floats) -> Candidates:
+    def _solve(self, lams: Floats) -> tuple[Evaluation, Mask]:
         """Solve on the working set as it is, and check the answers against all columns."""
         solver, size = self._solver, self._catch_up()
         coefs, support = np.empty((len(lams), size)), np.empty((len(lams), size), dtype=bool)
         for row, lam in enumerate(lams.tolist() if size else ()):
             solver.solve(lam)
             coefs[row], support[row] = solver.coef, solver.factored
-        point = self._working_set.evaluate(lams, coefs)
-        return Candidates(positions, point, support, solver.conditioning())
+        return self._working_set.evaluate(lams, coefs), support
 
     def _approach(self, lam: float) -> tuple[Indices, Floats] | None:
         """Return a start for a first penalty, or leave the solver near it."""
@@ -128,20 +126,20 @@ class Search:
         """Yield answers as they come clean, adding the columns that the others violate."""
         known = None
         while True:
-            found = self._solve(positions, lams)
-            point = found.point
+            point, support = self._solve(lams)
             failed = point.outside > _VIOLATION
             # If no newcomer entered, the violations were rounding noise, as at a tiny lam.
             if known is not None and not point.coefs[:, known:].any():
                 failed[:] = False
             known = len(point.columns)
             if not failed.any():
-                yield found
+                yield Candidates(positions, point, support, self._solver.conditioning())
                 return
             wanted = self._scaled.penalty.dual_size(point.dual[failed]).max(axis=0)
             self._grow(wanted, padded=len(lams) > 1)
             if not failed.all():
-                yield found.take((~failed).nonzero()[0])
+                clean, conditioning = (~failed).nonzero()[0], self._solver.conditioning()
+                yield Candidates(positions[clean], point.take(clean), support[clean], conditioning)
             positions, lams = positions[failed], lams[failed]
 
     def _grow(self, size: Floats, *, padded: bool = True) -> None:

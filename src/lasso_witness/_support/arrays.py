@@ -19,7 +19,7 @@ Array = TypeVar("Array", bound=NDArray[Any])
 
 def read_only(array: Array) -> Array:
     """Forbid writing to an array, and return it."""
-    array.flags.writeable = False
+    array.setflags(write=False)
     return array
 
 

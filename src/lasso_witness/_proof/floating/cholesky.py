@@ -45,7 +45,7 @@ def independent_places(gram: Floats, places: Indices, tolerance: float) -> tuple
 
 def guess_eigenvalue(pivots: Floats, diagonal: Floats) -> float:
     """Guess, from its factor's diagonal, the smallest eigenvalue of a matrix of correlations."""
-    return float(np.min(pivots**2 / diagonal, initial=1.0)) / (2 * math.sqrt(len(pivots) + 1))
+    return float((pivots**2 / diagonal).min(initial=1.0)) / (2 * math.sqrt(len(pivots) + 1))
 
 
 def cholesky(gram: Floats, places: Indices, diagonal: Floats, least: Floats, out: Floats) -> Floats:

@@ -16,6 +16,7 @@ from .cholesky import enlarge
 MAX_COLUMNS = 20_000
 # Strips of fewer rows than this make poor use of the matrix product.
 _LEAST_STRIP = 512
+_NO_GRAM: Floats = read_only(np.empty((0, 0)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +51,8 @@ class WorkingSet:
     def __init__(self, scaled: ScaledProblem, stride: int = 1) -> None:
         self.scaled, self._stride = scaled, stride
         self.columns: Indices = np.empty(0, dtype=np.intp)
-        self._gram: Floats = np.empty((0, 0))
+        # A square buffer whose top left corner is the Gram matrix, and a read-only view of it.
+        self._gram = self.gram = _NO_GRAM
         self._place_of: dict[int, int] = {}
         self._blocks: list[Matrix] = []
         self._latest: Evaluation | None = None
@@ -58,11 +60,6 @@ class WorkingSet:
 
     def __len__(self) -> int:
         return len(self.columns)
-
-    @property
-    def gram(self) -> Floats:
-        """A square buffer whose top left corner is the Gram matrix."""
-        return read_only(self._gram.view())
 
     def add(self, columns: Indices) -> None:
         """Append those of the columns that are not yet in the set."""
@@ -81,6 +78,7 @@ class WorkingSet:
             )
             raise ValueError(msg)
         self._gram = gram = enlarge(self._gram, old, size)
+        self.gram = read_only(gram.view())
         self._place_of.update(zip(new, range(old, size), strict=True))
         self.columns = read_only(np.concatenate([self.columns, new]))
         (self._stream_products if scaled.X.tall else self._store_products)(old)  # (F3)
@@ -98,13 +96,18 @@ class WorkingSet:
         self.add(np.sort(columns))
         return np.array([self._place_of[j] for j in columns.tolist()], dtype=np.intp)
 
-    def locate(self, columns: Indices) -> tuple[Indices | slice, int]:
-        """Return the columns' places, and how many places span them and the unpenalised ones."""
+    def locate(self, columns: Indices) -> tuple[Indices | None, int]:
+        """Return the columns' places, and how many places span them and the unpenalised ones.
+
+        The places are None if the columns fill just that span, in order.
+        """
         least, size = len(self.scaled.penalty.unpenalised), len(columns)
-        if columns is self.columns or np.array_equal(columns, self.columns[:size]):
-            return slice(size), max(size, least)
+        if columns is self.columns or (
+            size >= least and np.array_equal(columns, self.columns[:size])
+        ):
+            return None, size
         places = self.include(columns)
-        return places, max(int(places.max()) + 1, least)
+        return places, max(int(places.max(initial=-1)) + 1, least)
 
     def evaluate(self, lams: Floats, coefs: Floats) -> Evaluation:
         """Compute residuals (F4) and duals (F2) for coefficients on the set's first columns.
@@ -112,7 +115,7 @@ class WorkingSet:
         This takes one pass over X, however many rows of coefficients there are.
         """
         scaled, lams, coefs = self.scaled, lams.copy(), coefs.copy()
-        columns = self.columns[: coefs.shape[1]]
+        columns = self.columns if coefs.shape[1] == len(self) else self.columns[: coefs.shape[1]]
         residuals = scaled.y[None].repeat(len(lams), axis=0)
         if scaled.X.tall:
             residuals -= scaled.combine(columns, coefs)
