@@ -3,6 +3,7 @@
 from numpy.typing import ArrayLike
 
 from .._model.arithmetic import standard_arithmetic
+from .._model.losses import SQUARED, Loss
 from .._model.problem import read_problem
 from .._proof.certificate import Certificate, Status
 from .._search.solver import Solver
@@ -25,6 +26,8 @@ def certify(
     sample_weight: ArrayLike | None = None,
     ridge: float = 0.0,
     positive: bool | ArrayLike = False,
+    loss: Loss = SQUARED,
+    offset: ArrayLike | None = None,
 ) -> Certificate:
     """Prove or refute that some exact minimiser has the signs of ``coef``.
 
@@ -38,7 +41,7 @@ def certify(
     coef : array of shape (p,)
         Coefficients from any solver, in the units of the data and without the intercept.
         A fit or a fitted model stands for its coefficients.
-    intercept, standardize, penalty_weight, sample_weight, ridge, positive
+    intercept, standardize, penalty_weight, sample_weight, ridge, positive, loss, offset
         As for :func:`lasso`. scikit-learn's ``Lasso`` fits an intercept by default, so its
         coefficients need ``intercept=True``.
 
@@ -67,6 +70,8 @@ def certify(
         sample_weight=sample_weight,
         ridge=ridge,
         positive=positive,
+        loss=loss,
+        offset=offset,
     )
     claimed = read_coefficients(coef, "coef", problem.p, problem.names)
     solver = Solver(problem)

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._model.arithmetic import standard_arithmetic
+from .._model.losses import SQUARED, Loss
 from .._model.problem import read_problem
 from .._search.solver import Solver
 from .._support.arrays import Floats, MatrixLike
@@ -25,6 +26,8 @@ def lasso(
     sample_weight: ArrayLike | None = None,
     ridge: float = 0.0,
     positive: bool | ArrayLike = False,
+    loss: Loss = SQUARED,
+    offset: ArrayLike | None = None,
 ) -> Fit:
     r"""Find the variables and signs that the lasso selects, and prove them.
 
@@ -90,6 +93,8 @@ def lasso(
         sample_weight=sample_weight,
         ridge=ridge,
         positive=positive,
+        loss=loss,
+        offset=offset,
     )
     return proved_fit(Solver(problem), lam)
 
@@ -106,6 +111,8 @@ def lasso_path(
     sample_weight: ArrayLike | None = None,
     ridge: float = 0.0,
     positive: bool | ArrayLike = False,
+    loss: Loss = SQUARED,
+    offset: ArrayLike | None = None,
 ) -> LassoPath:
     """Solve the lasso at many penalties, and prove every answer.
 
@@ -118,7 +125,7 @@ def lasso_path(
     lams : array of shape (m,), optional
         Positive penalties, in any order. By default 100, evenly spaced in their logarithm from
         :func:`lam_max` down to a thousandth of it, or to a hundredth if ``n < p``.
-    intercept, standardize, penalty_weight, sample_weight, ridge, positive
+    intercept, standardize, penalty_weight, sample_weight, ridge, positive, loss, offset
         As for :func:`lasso`.
 
     Returns
@@ -146,6 +153,8 @@ def lasso_path(
         sample_weight=sample_weight,
         ridge=ridge,
         positive=positive,
+        loss=loss,
+        offset=offset,
     )
     solver = Solver(problem)
     return proved_path(solver, _default_lams(solver) if grid is None else grid)
@@ -162,6 +171,8 @@ def lam_max(
     sample_weight: ArrayLike | None = None,
     ridge: float = 0.0,
     positive: bool | ArrayLike = False,
+    loss: Loss = SQUARED,
+    offset: ArrayLike | None = None,
 ) -> float:
     r"""Return the least float penalty at which the lasso selects no penalised column.
 
@@ -173,7 +184,7 @@ def lam_max(
     ----------
     X, y : arrays of shapes (n, p) and (n,)
         The data, as for :func:`lasso`.
-    intercept, standardize, penalty_weight, sample_weight, ridge, positive
+    intercept, standardize, penalty_weight, sample_weight, ridge, positive, loss, offset
         As for :func:`lasso`.
 
     Returns
@@ -196,6 +207,8 @@ def lam_max(
         sample_weight=sample_weight,
         ridge=ridge,
         positive=positive,
+        loss=loss,
+        offset=offset,
     )
     return Solver(problem).lam_max()
 

@@ -9,7 +9,6 @@ from .._model.arithmetic import standard_arithmetic
 from .._model.coefficients import Coefficients
 from .._model.losses import SQUARED, Loss, Poisson
 from .._model.problem import read_problem
-from .._model.units import times_power
 from .._search.newton import MAX_STEPS, Objective, minimise
 from .._support.arrays import Floats, MatrixLike, Names
 from .._support.results import Table, public
@@ -140,7 +139,7 @@ def proximal_newton(
         )
         warn(msg, ConvergenceWarning)
     coefs, intercepts = scaled.user_coefs(columns, found.coef[None])
-    history = times_power(found.history, 2 * scaled.units.y)
+    history = scaled.user_objectives(np.array(found.history))
     return NewtonFit(
         coef=coefs[0, :p],
         intercept=float(intercepts[0]),

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from .._model.arithmetic import standard_arithmetic
 from .._model.coefficients import option_facts
+from .._model.losses import SQUARED, Loss
 from .._model.options import Options
 from .._model.problem import read_problem
 from .._proof.certificate import name_groups
@@ -90,6 +91,8 @@ def coefficient_ranges(
     sample_weight: ArrayLike | None = None,
     ridge: float = 0.0,
     positive: bool | ArrayLike = False,
+    loss: Loss = SQUARED,
+    offset: ArrayLike | None = None,
 ) -> CoefficientRanges:
     """Find each coefficient's range over all solutions, and which columns they select.
 
@@ -99,7 +102,7 @@ def coefficient_ranges(
     ----------
     X, y, lam
         The problem, as for :func:`lasso`.
-    intercept, standardize, penalty_weight, sample_weight, ridge, positive
+    intercept, standardize, penalty_weight, sample_weight, ridge, positive, loss, offset
         As for :func:`lasso`.
 
     Returns
@@ -133,6 +136,8 @@ def coefficient_ranges(
         sample_weight=sample_weight,
         ridge=ridge,
         positive=positive,
+        loss=loss,
+        offset=offset,
     )
     solver = Solver(problem)
     ranges = solver.verifier.ranges(solver.solve(lam).at(lam))

@@ -32,7 +32,10 @@ class CheckedLoss:
     Each row's terms are multiplied by its entry of ``weight``, which is scaled to a mean of 1.
     """
 
-    def __init__(self, loss: Loss, y: Floats, row_weight: Floats | None = None) -> None:
+    def __init__(
+        self, loss: Loss, y: Floats, row_weight: Floats | None = None, offset: Floats | None = None
+    ) -> None:
+        self._offset = 0.0 if offset is None else offset
         self.loss, self.y, self.name = loss, y, type(loss).__name__
         self._weighted = row_weight is not None
         self.weight = np.ones(len(y)) if row_weight is None else row_weight / row_weight.mean()
@@ -70,7 +73,7 @@ class CheckedLoss:
         with np.errstate(all="ignore"):
             # Both are copies, since a user's loss may work in place. A row of no weight is
             # evaluated at zero, so that a wild prediction there cannot overflow.
-            counted = np.where(self.weight > 0, prediction, 0.0)
+            counted = np.where(self.weight > 0, prediction + self._offset, 0.0)
             returned = getattr(self.loss, method)(counted, self.y.copy())
         result = np.array(returned, dtype=np.float64)
         if result.shape != (n,) and (method, result.shape) != ("hessian", (n, n)):

@@ -210,5 +210,10 @@ class Huber:
 SQUARED = Squared()
 
 
+def has_proof(loss: Loss) -> bool:
+    """Say whether the verifier has bounds for a loss. A subclass may be any other function."""
+    return type(loss) in (Squared, Logistic, Poisson, Huber)
+
+
 def _classes(y: Floats) -> Floats:
     return np.where(np.greater(y, 0), 1.0, -1.0)

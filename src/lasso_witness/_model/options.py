@@ -8,6 +8,7 @@ import numpy as np
 
 from .._support.arrays import Floats, Mask
 from .._support.results import Result, Table, public
+from .losses import SQUARED, Loss, Squared
 
 
 @public("lasso_witness")
@@ -25,6 +26,8 @@ class Options(Result, Mapping[str, Any]):
     sample_weight : ndarray of shape (n,) or None
     ridge : float
     positive : bool or ndarray of bool, shape (p,)
+    loss : Loss
+    offset : ndarray of shape (n,) or None
 
     Examples
     --------
@@ -43,6 +46,8 @@ class Options(Result, Mapping[str, Any]):
     sample_weight: Floats | None = None
     ridge: float = 0.0
     positive: bool | Mask = False
+    loss: Loss = SQUARED
+    offset: Floats | None = None
 
     # A mapping would compare its values, which is ambiguous for arrays.
     __eq__ = object.__eq__
@@ -65,6 +70,8 @@ class Options(Result, Mapping[str, Any]):
                 used.append(f"positive in {np.count_nonzero(value)} of {len(value)} columns")
             elif isinstance(value, np.ndarray) or value is True:
                 used.append(name)
+            elif name == "loss":
+                used += [] if type(value) is Squared else [f"{type(value).__name__} loss"]
             elif value:
                 used.append(f"{name}={value:g}")
         return ", ".join(used) or "none"

@@ -28,7 +28,7 @@ from .scaled import ScaledProblem
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """``Σ sᵢ·loss(b + xᵢᵀw, yᵢ) / Σsᵢ + lam·Σ vⱼdⱼ|wⱼ| + (ridge/2)·Σ dⱼ²wⱼ²``, for every ``lam``.
+    """``Σ sᵢ·loss(b + oᵢ + xᵢᵀw, yᵢ) / Σsᵢ + lam·Σ vⱼdⱼ|wⱼ| + (ridge/2)·Σ dⱼ²wⱼ²``, for all lam.
 
     ``s`` is ``options.sample_weight``; ``v`` and ``d`` are the penalty's ``weight`` and ``scale``.
     Behind the public functions the intercept is one more column, of ones, at index p.
@@ -40,14 +40,11 @@ class Problem:
     names: Names
     options: Options
     penalty: L1
-    loss: Loss = SQUARED
     scaled: ScaledProblem = field(init=False)
 
     def __post_init__(self) -> None:
         with np.errstate(all="ignore"):
-            scaled = ScaledProblem(
-                self.X, self.y, self.options, self.penalty, self.names, squared=self.squared
-            )
+            scaled = ScaledProblem(self.X, self.y, self.options, self.penalty, self.names)
         object.__setattr__(self, "scaled", scaled)
 
     @property
@@ -57,6 +54,10 @@ class Problem:
     @property
     def p(self) -> int:
         return self.X.p
+
+    @property
+    def loss(self) -> Loss:
+        return self.options.loss
 
     @property
     def squared(self) -> bool:
@@ -73,27 +74,30 @@ class Problem:
             raise ValueError(msg)
 
 
-def read_problem(X: MatrixLike, y: ArrayLike, *, loss: Loss = SQUARED, **options: Any) -> Problem:
+def read_problem(X: MatrixLike, y: ArrayLike, **options: Any) -> Problem:
     """Validate the data and the options, which are the fields of `Options`."""
     # A NaN in X is found from the column norms, which scaling needs anyway.
     matrix, response, names = read_data(X, y, check_finite=False)
-    require_same_index(options.get("sample_weight"), "sample_weight", y, other="y")
-    if loss is not SQUARED:
-        response = read_response(loss, response)
-    return _assemble(matrix, response, names, _read_options(X, matrix, names, **options), loss)
+    for name in ("sample_weight", "offset"):
+        if options.get(name) is not None:
+            require_same_index(options[name], name, y, other="y")
+    read = _read_options(X, matrix, names, **options)
+    if read.loss is not SQUARED:
+        response = read_response(read.loss, response)
+    return _assemble(matrix, response, names, read)
 
 
 def read_design(X: MatrixLike, **options: Any) -> Problem:
     """Validate a design and its options, for a question that no response enters; y is zero."""
     matrix, names = read_matrix(X, check_finite=False)
     response = np.zeros(matrix.shape[0])
-    return _assemble(matrix, response, names, _read_options(X, matrix, names, **options), SQUARED)
+    return _assemble(matrix, response, names, _read_options(X, matrix, names, **options))
 
 
-def _assemble(matrix: Matrix, y: Floats, names: Names, options: Options, loss: Loss) -> Problem:
+def _assemble(matrix: Matrix, y: Floats, names: Names, options: Options) -> Problem:
     X = as_operator(matrix)
     scale = _read_scale(X, names, options) if options.standardize else None
-    return Problem(X, y, names, options, L1(X.p, options, scale), loss)
+    return Problem(X, y, names, options, L1(X.p, options, scale))
 
 
 def _read_options(
@@ -107,6 +111,8 @@ def _read_options(
     sample_weight: ArrayLike | None = None,
     ridge: float = 0.0,
     positive: bool | ArrayLike = False,
+    loss: Loss = SQUARED,
+    offset: ArrayLike | None = None,
 ) -> Options:
     n, p = matrix.shape
     return Options(
@@ -116,6 +122,8 @@ def _read_options(
         None if sample_weight is None else _read_sample_weight(sample_weight, n, given),
         read_non_negative(ridge, "ridge"),
         _read_positive(positive, p, names),
+        loss,
+        None if offset is None else read_per_row(offset, "offset", n, beside=given),
     )
 
 

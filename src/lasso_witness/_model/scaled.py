@@ -5,7 +5,8 @@ Up to powers of two and a shift of the intercept, the objective for the squared 
     ½‖y − Aw‖² + lam·Σ l1_weight_j·|w_j| + ½ Σ ridge_j·w_j²,    ‖r‖² = Σ row_weight_i·r_i²,
 
 where column j of A is ``X[:, j] − shift[j]`` and the intercept's column is all ones. A is never
-formed. Labels such as (F2) refer to the documentation page "The proof".
+formed. For another loss the first term is ``Σ row_weight_i·loss(offset_i + a_iᵀw, y_i)``.
+Labels such as (F2) refer to the documentation page "The proof".
 """
 
 import math
@@ -18,18 +19,17 @@ from .._support.inputs import require_finite
 from .operators import ALL_ROWS, Operator, as_operator
 from .options import Options
 from .penalty import L1
+from .response import scale_response
 from .rounding import FLOOR, GROW, rounding_bound
-from .units import Units, exponent_of
+from .units import SAFE_EXPONENT, Units, exponent_of, times_power
 
-# Numbers within 2**±100 are left in their own units, so ordinary X is never copied.
-_SAFE_EXPONENT = 100
-_SQUARES_RANGE = 2.0 ** (2 * _SAFE_EXPONENT)
+_SQUARES_RANGE = 2.0 ** (2 * SAFE_EXPONENT)
 # The ranges within which the rounding bounds hold.
 _MOST_ROWS = 2**29
 _L1_EXPONENTS = (-600, 600)
 _RIDGE_EXPONENTS = (-(2**15), 160)
-# A column is offset if centring shrinks its sum of squares by more than this factor.
-_OFFSET = 2.0**16
+# A column is far out if centring shrinks its sum of squares by more than this factor.
+_FAR_OUT = 2.0**16
 
 
 class _Survey(NamedTuple):
@@ -60,13 +60,15 @@ class ScaledProblem:
         False if a number lies outside the range in which the rounding bounds hold.
     """
 
-    def __init__(
-        self, X: Operator, y: Floats, options: Options, penalty: L1, names: Names, *, squared: bool
-    ) -> None:
+    def __init__(self, X: Operator, y: Floats, options: Options, penalty: L1, names: Names) -> None:
         self.n, self.p, self.width, self.penalty = X.n, X.p, X.p + options.intercept, penalty
         self.in_range = self.n < _MOST_ROWS
         self.row_weight, self.total, weight_exponent = self._scale_weights(options.sample_weight)
-        self.y, self.y_shift, y_exponent = self._scale_y(y, options) if squared else (y, 0.0, 0)
+        response = scale_response(y, options, self.row_weight)
+        self.loss, self.y, self.offset = response.loss, response.y, response.offset
+        self.y_shift = response.shift
+        self.in_range &= response.faithful
+        y_exponent, residual_exponent = response.prediction_exponent, response.residual_exponent
         self.X, exponents, squares, self.with_y = self._scale_columns(X, options, names)
 
         self.shift: Floats | None = None
@@ -76,16 +78,26 @@ class ScaledProblem:
             self.with_y = self._subtract_shift(self.weigh(self.y[None]), self.with_y[None])[0]
 
         self.l1_weight, self.inverse_l1_weight, l1_exponent = self._scale_l1(exponents)
-        self.units = Units(weight_exponent, y_exponent, exponents, y_exponent - l1_exponent)
+        self.units = Units(
+            weight_exponent,
+            y_exponent,
+            residual_exponent,
+            exponents,
+            residual_exponent - l1_exponent,
+        )
         self.ridge: Floats | None = None
         if options.ridge:
             factors = (options.ridge, penalty.scale, penalty.scale)
-            self.ridge = self._limit(*self._product(2, exponents, *factors), _RIDGE_EXPONENTS)
+            fraction, exponent = self._product(2, exponents, *factors)
+            exponent += y_exponent - residual_exponent
+            self.ridge = self._limit(fraction, exponent, _RIDGE_EXPONENTS)
             squares += self.ridge
         self.norm = np.sqrt(squares, out=squares)  # (F1)
         self.norm *= GROW
         np.maximum(self.norm, FLOOR, out=self.norm)
         self.y_norm = float(self.bound_norms(self.y[None])[0])
+        if response.uncentred is not None:
+            self.y_norm += float(self.bound_norms(response.uncentred[None])[0])
         freeze_arrays(self)
 
     def weigh(self, vectors: Matrix, rows: slice = ALL_ROWS) -> Matrix:
@@ -129,13 +141,20 @@ class ScaledProblem:
         shifted = coefs[:, ~real].sum(axis=1) - coefs[:, real] @ self.shift[columns[real]]
         return converted + 0.0, np.ldexp(self.y_shift + shifted, self.units.y)
 
+    def user_objectives(self, values: Floats) -> Floats:
+        """Convert values of the objective, with the loss averaged over the rows."""
+        if self.units.y != self.units.residual:
+            # Poisson's loss has the term −y·prediction, and the predictions were shifted.
+            values = values - self.y_shift * self.weigh(self.y).sum() / self.total
+        return times_power(values, self.units.y + self.units.residual)
+
     def _subtract_shift(self, weighted: Floats, products: Floats) -> Floats:
         """Turn products with the columns of X into products with those of A."""
         if self.shift is None:
             return products
         sums = weighted.sum(axis=1, keepdims=True)
         products -= sums * self.shift
-        for columns in self.X.blocks(self._offset):
+        for columns in self.X.blocks(self._far_out):
             products[:, columns] = weighted @ self.gather(columns).T
         return np.hstack([products, sums])
 
@@ -147,22 +166,6 @@ class ScaledProblem:
         scaled = np.ldexp(weights, -exponent)
         self.in_range &= np.array_equal(np.ldexp(scaled, exponent), weights)
         return scaled, math.fsum(scaled.tolist()), exponent
-
-    def _scale_y(self, y: Floats, options: Options) -> tuple[Floats, float, int]:
-        """Bring an extreme y near 1 and centre it; return it, its shift and the exponent."""
-        weights = options.sample_weight
-        if weights is not None:
-            y = np.where(weights > 0, y, 0.0)
-        exponent = exponent_of(y)
-        if abs(exponent) < _SAFE_EXPONENT:
-            exponent = 0
-        else:
-            y = np.ldexp(y, -exponent)
-        if not options.intercept:
-            return y, 0.0, exponent
-        counted = y if weights is None else y[weights > 0]
-        mean = float(np.clip(self.weigh(y).sum() / self.total, counted.min(), counted.max()))
-        return y - mean, mean, exponent
 
     def _scale_columns(self, X: Operator, options: Options, names: Names) -> _Survey:
         """Divide extreme columns by a power of two near their largest entry or ridge's root."""
@@ -195,8 +198,8 @@ class ScaledProblem:
         centred = squares - 2 * self.shift * sums + self.shift**2 * self.total
         centred += rounding_bound(self.n) * uncentred
         # Where the mean swamps the spread, subtract it before multiplying instead of after.
-        self._offset = np.flatnonzero(uncentred > _OFFSET * centred)
-        for columns in self.X.blocks(self._offset):
+        self._far_out = np.flatnonzero(uncentred > _FAR_OUT * centred)
+        for columns in self.X.blocks(self._far_out):
             block = as_operator(self.gather(columns).T)
             centred[columns] = uncentred[columns] = block.survey(self.row_weight, self.y)[0]
         loss_of_digits = (uncentred / np.maximum(centred, FLOOR**2)).max(initial=1.0)

@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 
 from .._support.arrays import Floats, Indices
 
+# Numbers within 2**±100 are left in their own units, so ordinary X is never copied.
+SAFE_EXPONENT = 100
 # Past this scaled penalty no penalised column is active, so a larger one changes nothing.
 LARGEST_LAM = 2.0**1000
 
@@ -27,11 +29,13 @@ def times_power(values: ArrayLike, exponent: int | Indices) -> Floats:
 class Units:
     """The exponents of the powers of two by which the user's numbers exceed the scaled ones.
 
+    ``y`` is the exponent of predictions, and ``residual`` that of the loss's slopes in them.
     ``columns`` has an entry for the intercept too, and is None where X was left as it is.
     """
 
     row_weight: int
     y: int
+    residual: int
     columns: Indices | None
     lam: int
 

@@ -14,6 +14,11 @@ _STRICT_REASON = (
     "selected columns are independent."
 )
 _EXACT_REASON = "The optimality conditions hold; exact arithmetic settled the borderline ones."
+_UNDECIDED_SMOOTH = (
+    "Even in high precision this problem cannot be separated from a tie, or the loss is flat along "
+    "some combination of its {size} selected columns. A slightly different lam, or dropping "
+    "nearly dependent columns, may help."
+)
 _UNDECIDED_REASON = (
     "Floating point cannot separate this problem from a tie, and exact arithmetic on its "
     "{size} selected columns would pass the work limit. A slightly different lam, or dropping "
@@ -114,7 +119,7 @@ def refuted(problem: Problem, reason: str) -> Certificate:
 
 def undecided(problem: Problem, selected: int) -> Certificate:
     """State that the work limit was reached with so many columns selected."""
-    reason = _UNDECIDED_REASON.format(size=selected)
+    reason = (_UNDECIDED_REASON if problem.squared else _UNDECIDED_SMOOTH).format(size=selected)
     return Certificate(Status.UNDECIDED, None, math.inf, math.nan, reason, problem.penalty.scale)
 
 

@@ -1,6 +1,7 @@
 """The least penalty at which nothing penalised is selected."""
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -10,10 +11,8 @@ from .._model.rounding import GROW
 from .claims import vet
 from .exact.budget import Budget, WorkLimitError
 from .exact.integers import round_up
-from .exact.stationary import Solved
 from .exact.tiers import ExactTiers
-from .floating.basis import eigenvalue_bounds
-from .floating.enclosure import FEW_ROUNDINGS, dual_bounds, enclose
+from .floating.enclosure import FEW_ROUNDINGS, dual_bounds
 from .solution import Solution
 
 # Duals are compared with each other here, not with 1, so only underflow needs an allowance.
@@ -37,30 +36,36 @@ def least_empty_lam(tiers: ExactTiers, empty: Solution) -> float:
     claim = vet(empty.evidence.claim.claims(), working_set)
     if penalised[list(claim.signed_support())].any():
         raise OverflowError(_TOO_LARGE)
-    weights = problem.options.sample_weight
-    counted = problem.y if weights is None else problem.y[weights > 0]
-    if (counted == (counted[0] if problem.options.intercept else 0)).all():
-        return 0.0
+    if problem.squared and problem.options.offset is None:
+        weights = problem.options.sample_weight
+        counted = problem.y if weights is None else problem.y[weights > 0]
+        if (counted == (counted[0] if problem.options.intercept else 0)).all():
+            return 0.0
 
     # A scaled penalty of 1 keeps the duals in range whatever the units.
     claim = replace(claim, point=working_set.evaluate(np.ones(1), claim.point.coefs))
-    sigma = eigenvalue_bounds(working_set, claim.support, claim.conditioning)
-    radius = enclose(scaled, claim, sigma).dual_radius
+    claim, basis, enclosure = tiers.floating.prepare(claim)
+    radius = enclosure.dual_radius
     upper = np.where(penalised, dual_bounds(scaled, claim.point, radius, _UNDERFLOW), 0.0)
     # The leader's dual is at least this, so columns that cannot reach it are out of the race.
     lower = 2 * problem.penalty.dual_size(claim.point.dual[0]) - upper * GROW
     leader = lower.max(initial=0, where=penalised & (upper < math.inf))
     rivals = np.flatnonzero(penalised & ~(upper * GROW < leader / GROW)).tolist()
-    try:
-        products = Solved(rational, claim.signed_support(), 1.0, Budget()).products(rivals)
-        duals = [
-            rational.size(j, product) / rational.threshold(j, 1.0)
-            for j, (product, _) in zip(rivals, products, strict=True)
-        ]
-        lam = round_up(max([fmpq(0), *duals]))
-    except WorkLimitError:
-        bound = upper.max(initial=0.0) * (1 + FEW_ROUNDINGS)
-        lam = math.nextafter(float(scaled.units.unscale_lams(bound)), math.inf)
+    bound = upper.max(initial=0.0) * (1 + FEW_ROUNDINGS)
+    lam = math.nextafter(float(scaled.units.unscale_lams(bound)), math.inf)
+    # Where the exact value is out of reach, the last upper bound is the answer.
+    with suppress(WorkLimitError):
+        for point in tiers.points(claim, basis, enclosure, 1.0, Budget()):
+            low, high = fmpq(0), fmpq(0)
+            for j, (product, error) in zip(rivals, point.products(rivals), strict=True):
+                size, threshold = rational.size(j, product), rational.threshold(j, 1.0)
+                low, high = (
+                    max(low, (size - error) / threshold),
+                    max(high, (size + error) / threshold),
+                )
+            lam = round_up(high)
+            if lam == round_up(low):
+                break
     if lam == math.inf:
         raise OverflowError(_TOO_LARGE)
     return lam

@@ -83,11 +83,14 @@ def in_user_units(
     columns, values = point.columns, point.coefs
     coefs, intercepts = scaled.user_coefs(columns, values)
 
-    squares = np.vecdot(scaled.weigh(point.residuals), point.residuals)
+    if point.predictions.size:
+        losses = scaled.weigh(scaled.loss.value(point.predictions, scaled.y)).sum(axis=1)
+    else:
+        losses = np.vecdot(scaled.weigh(point.residuals), point.residuals) / 2
+    penalties = point.lams * (np.abs(values) @ scaled.l1_weight[columns])
     if scaled.ridge is not None:
-        squares += values**2 @ scaled.ridge[columns]
-    total = squares / 2 + point.lams * (np.abs(values) @ scaled.l1_weight[columns])
-    objectives = np.ldexp(total / scaled.total, 2 * scaled.units.y)
+        penalties += values**2 @ scaled.ridge[columns] / 2
+    objectives = scaled.user_objectives((losses + penalties) / scaled.total)
 
     duals, signs = working_set.hand_over(point), claims.signs * scaled.penalty.penalised[columns]
     duals[:, columns] = np.where(signs != 0, signs, duals[:, columns])

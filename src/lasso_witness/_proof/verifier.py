@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 
 from .._model.arithmetic import require_standard_arithmetic
+from .._model.losses import has_proof
 from .._model.problem import Problem
 from .._support.arrays import Floats, Mask
 from . import certificate
@@ -20,8 +21,9 @@ from .certificate import Certificate
 from .claims import Claims, Objection, Vetted, vet
 from .comparison import compare, explain_objection, refute_forbidden
 from .exact.budget import Budget, TooCoarseError, WorkLimitError
-from .floating.basis import Basis, eigenvalue_bounds
-from .floating.enclosure import Enclosure, coef_errors, enclose, objection, stationarity
+from .floating.enclosure import Enclosure, coef_errors, objection
+from .floating.squared import SquaredTier
+from .floating.tier import FloatingTier
 from .floating.working_set import WorkingSet
 from .ranges import Ranges, measure_ranges
 from .solution import Evidence, Solution, Solutions, in_user_units, require_representable
@@ -31,10 +33,6 @@ if TYPE_CHECKING:
 
 Answer = TypeVar("Answer")
 
-# Below this eigenvalue the normal equations lose digits that Newton steps can win back.
-ILL_CONDITIONED = 2.0**-22
-# Coefficients known to less than this share of the size of y are worth those steps too.
-_ROUGH = 2.0**-16
 # A sample of a tall X keeps this many rows for each column, which costs the bound little.
 _ROWS_A_COLUMN = 8
 
@@ -44,35 +42,36 @@ class Verifier:
 
     def __init__(self, problem: Problem) -> None:
         require_standard_arithmetic()
-        if not problem.squared:
-            msg = "Only the squared loss has a proof."
-            raise ValueError(msg)
         self.problem, self._scaled = problem, problem.scaled
-        self.working_set = WorkingSet(problem.scaled)
+        self._floating = _floating_tier(problem)
+        self.working_set, self.plain_set = self._floating.working_set, self._floating.plain_set
 
     @cached_property
     def exact(self) -> "ExactTiers":
         """The second and third tiers, which most problems never load."""
         from .exact.tiers import ExactTiers
 
-        return ExactTiers(self.problem, self.working_set)
+        return ExactTiers(self.problem, self._floating)
 
     def check(self, claims: Claims) -> Solutions:
         """Return those of many claims that tier 1 proves as they stand, in one pass over X."""
-        vetted, sigma, enclosure = self._enclose(claims, self.working_set)
-        proved = enclosure.proved & (sigma >= ILL_CONDITIONED)
+        vetted = vet(claims, self.working_set)
+        sigma, enclosure = self._floating.enclose(vetted)
+        proved = enclosure.proved & self._floating.is_accurate(sigma)
         return self._state(self.working_set, vetted, enclosure, proved)[0]
 
     def check_on_some_rows(self, claim: Claims) -> Solution | None:
         """Try tier 1 on one claim about a tall X, without forming the whole Gram matrix."""
         stride = max(1, self._scaled.n // (_ROWS_A_COLUMN * len(claim.columns) + 1))
-        sample = WorkingSet(self._scaled, stride)
-        claim = replace(claim, conditioning=claim.conditioning / stride)
-        vetted, _, enclosure = self._enclose(claim, sample)
-        return self._state_one(sample, vetted, enclosure) if enclosure.proved[0] else None
+        tier = SquaredTier(self._scaled, stride)
+        vetted = vet(replace(claim, conditioning=claim.conditioning / stride), tier.working_set)
+        enclosure = tier.enclose(vetted)[1]
+        if not (self.problem.squared and enclosure.proved[0]):
+            return None
+        return self._state_one(tier.working_set, vetted, enclosure)
 
     def decide(self, claim: Claims, budget: Budget) -> Solution | Objection | None:
-        """Take one claim through the tiers; None if its columns are not shown independent.
+        """Take one claim through the tiers; None if none of them applies or reaches a verdict.
 
         Where the restricted solution is exactly zero in some columns, the solution leaves them
         out. Raises WorkLimitError.
@@ -82,7 +81,7 @@ class Verifier:
     def decide_exactly(
         self, lam: float, signs: Mapping[int, int], budget: Budget
     ) -> Solution | Objection:
-        """Judge a signed support by an exact solve, however ill conditioned it is.
+        """Judge a signed support for the squared loss by an exact solve, however ill conditioned.
 
         Raises ZeroDivisionError if its columns are dependent, and WorkLimitError.
         """
@@ -126,32 +125,16 @@ class Verifier:
 
         return least_empty_lam(self.exact, solution)
 
-    def _enclose(self, claims: Claims, working_set: WorkingSet) -> tuple[Vetted, Floats, Enclosure]:
-        vetted = vet(claims, working_set)
-        sigma = eigenvalue_bounds(working_set, vetted.support, vetted.conditioning)
-        return vetted, sigma, enclose(self._scaled, vetted, sigma)
-
     def _outcomes(self, claim: Claims, budget: Budget) -> Iterator[Solution | Objection]:
         """Yield the verdict on one claim, again and again with ever sharper evidence."""
-        vetted, sigma, enclosure = self._enclose(claim, self.working_set)
-        if not sigma.item() > 0:
+        vetted, basis, enclosure = self._floating.prepare(vet(claim, self.working_set))
+        if basis is None:
             return
-        basis = Basis(self.working_set, vetted.support[0].nonzero()[0], sigma.item())
-        if basis.sigma < ILL_CONDITIONED or enclosure.coef_radius[0] > _ROUGH * self._scaled.y_norm:
-            vetted = self._newton_step(self._newton_step(vetted, basis), basis)
-            enclosure = enclose(self._scaled, vetted, sigma)
         if enclosure.proved[0]:
             yield self._state_one(self.working_set, vetted, enclosure)
         elif (found := objection(self._scaled, vetted, enclosure)) is not None:
             yield found
         yield from self.exact.outcomes(vetted, basis, enclosure, budget)
-
-    def _newton_step(self, claim: Vetted, basis: Basis) -> Vetted:
-        """Improve the coefficients. Any others would do as well, since they are judged afresh."""
-        excess = stationarity(self._scaled, claim)[0][0, basis.places]
-        coefs = claim.point.coefs.copy()
-        coefs[0, basis.places] += basis.solve(excess / basis.norm) / basis.norm
-        return replace(claim, point=self.working_set.evaluate(claim.point.lams, coefs))
 
     def _state(
         self, working_set: WorkingSet, claims: Vetted, enclosure: Enclosure, proved: Mask
@@ -204,3 +187,17 @@ class Verifier:
         yield solution
         if solution.evidence is not None:
             yield from self._outcomes(solution.evidence.claim.claims(), Budget())
+
+
+def _floating_tier(problem: Problem) -> FloatingTier:
+    if problem.squared:
+        return SquaredTier(problem.scaled)
+    if not has_proof(problem.loss):
+        msg = (
+            f"Nothing can be proved for the loss {type(problem.loss).__name__}, which has no "
+            "rigorous bounds; use Squared, Logistic, Poisson or Huber from lasso_witness.losses."
+        )
+        raise ValueError(msg)
+    from .floating.smooth import SmoothTier  # it loads FLINT
+
+    return SmoothTier(problem.scaled)

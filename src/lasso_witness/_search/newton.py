@@ -48,7 +48,7 @@ class Objective:
         """Restrict a problem to some columns, none of them excluded. ``lam`` is already scaled."""
         scaled, positive, k = problem.scaled, problem.penalty.positive, len(columns)
         return cls(
-            CheckedLoss(problem.loss, scaled.y, scaled.row_weight),
+            CheckedLoss(scaled.loss, scaled.y, scaled.row_weight, scaled.offset),
             scaled.gather(columns).T,
             np.minimum(lam * (scaled.l1_weight[columns] / scaled.total), LARGEST_LAM),
             np.zeros(k) if scaled.ridge is None else scaled.ridge[columns] / scaled.total,

@@ -14,6 +14,7 @@ from .._support.arrays import Floats
 from . import tall
 from .repair import repair
 from .search import Search
+from .smooth import SmoothSearch
 
 # Repairs usually end in a round or two. Past this many, the exact descent is the better bet.
 _MAX_REPAIRS = 32
@@ -24,13 +25,16 @@ class Solver:
 
     def __init__(self, problem: Problem) -> None:
         self.problem, self.verifier = problem, Verifier(problem)
-        self._search = Search(self.verifier.working_set)
+        working_set = self.verifier.working_set
+        self._search = (
+            Search(working_set) if problem.squared else SmoothSearch(problem, working_set)
+        )
 
     def solve(self, lam: float) -> Solution:
         """Solve at one penalty. Past the work limit the solution is a guess, and says so."""
         scaled, lams, start = self.problem.scaled, np.array([lam]), None
         scaled_lam = scaled.units.scale_lams(lams)[0]
-        if tall.suits(scaled, scaled_lam):
+        if self.problem.squared and tall.suits(scaled, scaled_lam):
             columns, coef, conditioning = tall.solve(scaled, scaled_lam)
             claim = Claims.of(lams, columns, coef[None], conditioning)
             if conditioning and (solution := self.verifier.check_on_some_rows(claim)):
@@ -64,8 +68,10 @@ class Solver:
                     break
                 # Changing all the columns at once is quick but can cycle; one by one rarely does.
                 state = frozenset(claim.columns[claim.support[0]].tolist())
-                claim = repair(verifier.working_set, claim, outcome, cautious=state in tried)
+                claim = repair(verifier, claim, outcome, cautious=state in tried)
                 tried.add(state)
+            if not self.problem.squared:
+                return verifier.leave_undecided(first)
             from .pivoting import pivot  # it needs the exact tiers
 
             return pivot(verifier, first, budget)

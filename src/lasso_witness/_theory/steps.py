@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._model.problem import Problem
-from .._model.units import times_power
 from .._support.arrays import Floats, Indices
 from .._support.results import MAX_LISTED, Result, Table, describe, listing, public
 from .construction import Construction
@@ -116,7 +115,7 @@ class Steps:
         violation = objective.violation(built.coef, objective.gradient(built.coef))
         residual = violation / np.where(penalised, objective.price, np.inf)
         values = (
-            times_power(objective.value(built.coef), 2 * self.problem.scaled.units.y),
+            self.problem.scaled.user_objectives(np.array(objective.value(built.coef))),
             pattern.sizes(self.dual[support], support).max(initial=0.0),
             residual.max(initial=0.0),
         )

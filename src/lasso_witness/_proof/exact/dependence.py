@@ -62,6 +62,11 @@ class Dependence:
         rational = self._rational
         if rational.problem.options.ridge:
             return
+        if basis.working_set is not self._working_set:
+            # The basis of a smooth loss knows the curved Gram matrix, and this needs the plain one.
+            if (plain := self._independent_part(basis.columns)) is None:
+                return
+            basis = plain
         known = self._project(columns, basis, budget)
         vector, radius = residual
         if not radius < math.inf:
@@ -208,7 +213,11 @@ class Dependence:
         rational = self._rational
         involved = sorted(set(projections).union(*(each.shares for each in projections.values())))
         vector = IntegerVector.of(residual)
-        unit = vector.scale * fmpq(2) ** rational.problem.scaled.units.y / rational.y.scale
+        unit = (
+            vector.scale
+            * fmpq(2) ** rational.problem.scaled.units.residual
+            / rational.residual_unit
+        )
         products = rational.products([vector], rational.columns(involved, budget), budget)
         return {j: value * unit for j, value in zip(involved, products.entries(), strict=True)}
 

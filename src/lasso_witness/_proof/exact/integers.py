@@ -51,6 +51,12 @@ def numbers(values: Sequence[fmpq | int]) -> Numbers:
     return np.fromiter(values, dtype=object, count=len(values))
 
 
+def over_one_denominator(values: Numbers) -> tuple[Numbers, int]:
+    """Write fractions as Python integers over their least common denominator."""
+    denominator = math.lcm(*{int(value.q) for value in values})
+    return numbers([int(value.p) for value in values * denominator]), denominator
+
+
 @dataclass(frozen=True, eq=False)
 class IntegerVector:
     """A vector equal to ``scale · (odd << shifts)`` on ``rows``, and to zero elsewhere."""
@@ -75,6 +81,14 @@ class IntegerVector:
         lowest = int(bottom.min())
         bits = int(top.max()) - lowest
         return cls(rows, mantissa >> trailing, bottom - lowest, fmpq(2) ** lowest, bits)
+
+    def minus(self, other: "IntegerVector", n: int) -> "IntegerVector":
+        """Subtract exactly. The result can be multiplied, but not put in an `IntegerMatrix`."""
+        scale = min(self.scale, other.scale)
+        full = self.spread(n) * int(self.scale / scale) - other.spread(n) * int(other.scale / scale)
+        rows = np.flatnonzero(full)
+        bits = int(np.abs(full).max()).bit_length() or 1
+        return IntegerVector(rows, full[rows], np.zeros_like(rows), scale, bits)
 
     @cached_property
     def entries(self) -> Any:

@@ -2,7 +2,7 @@
 
 Each column, y and the weights are a vector of integers times a power of two. In those integers
 the objective is ``½‖Y − Zu‖² + Σ threshold_j·|u_j| + ½ Σ ridge_j·u_j²``, with ``w_j = unit_j·u_j``.
-Nothing here is centred or rounded.
+Nothing here is centred or rounded. For a smooth loss, its sum takes the place of the first term.
 """
 
 from collections.abc import Callable, Sequence
@@ -40,15 +40,21 @@ class RationalProblem:
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
+        units, offset = problem.scaled.units, problem.options.offset
         self.y = IntegerVector.of(problem.y)
+        if problem.squared and offset is not None:
+            self.y = self.y.minus(IntegerVector.of(offset), problem.n)
+        # The user's prediction and residual for an integer 1. A smooth loss keeps its scaled ones.
+        self.prediction_unit = self.y.scale if problem.squared else fmpq(2) ** units.y
+        self.residual_unit = self.y.scale if problem.squared else fmpq(2) ** units.residual
         weights = problem.options.sample_weight
         self.weights = IntegerVector.of(np.ones(problem.n) if weights is None else weights)
         self.total = sum(self.weights.entries.tolist())
         self._columns: dict[int, IntegerVector] = {}
-        units = problem.scaled.units
         # The factor by which the scaled problem's objective exceeds this one's.
-        self.objective_to_scaled: fmpq = (
-            self.y.scale**2 * self.weights.scale / fmpq(2) ** (units.row_weight + 2 * units.y)
+        user_unit = self.prediction_unit * self.residual_unit * self.weights.scale
+        self.objective_to_scaled = user_unit / fmpq(2) ** (
+            units.row_weight + units.y + units.residual
         )
         self._remembered: dict[tuple[str, int], fmpq] = {}
 
@@ -67,7 +73,7 @@ class RationalProblem:
 
     def unit(self, j: int) -> fmpq:
         """Return the user's coefficient for ``u_j = 1``."""
-        return self.y.scale / self._columns[j].scale
+        return self.prediction_unit / self._columns[j].scale
 
     def threshold(self, j: int, lam: float) -> fmpq:
         """Return the weight of ``|u_j|``."""
@@ -76,7 +82,10 @@ class RationalProblem:
     def ridge(self, j: int) -> fmpq:
         """Return the weight of ``u_j²/2``."""
         ridge = self.problem.options.ridge
-        return self.total * exact(ridge) * self._factor(j) ** 2 if ridge else fmpq(0)
+        if not ridge:
+            return fmpq(0)
+        in_units = exact(ridge) * self.prediction_unit / self.residual_unit
+        return self.total * in_units * self._factor(j) ** 2
 
     def size(self, j: int, product: fmpq) -> fmpq:
         """Return what must not pass the threshold, if a column with this product is to stay out."""
@@ -154,7 +163,7 @@ class RationalProblem:
     def _l1_weight(self, j: int) -> fmpq:
         weight = self.problem.penalty.weight
         factor = self._factor(j) * (1 if weight is None or j == len(weight) else exact(weight[j]))
-        return self.total * factor / self.y.scale
+        return self.total * factor / self.residual_unit
 
     def _factor(self, j: int) -> fmpq:
         """Return ``d_j`` in the integers' units; the intercept has none."""

@@ -16,7 +16,16 @@ from ..._model.rounding import GROW
 from ..._support.arrays import Floats
 from ..floating.basis import Basis
 from .budget import Budget
-from .integers import ENTRY_COST, IntegerMatrix, IntegerVector, Numbers, exact, nearest, numbers
+from .integers import (
+    ENTRY_COST,
+    IntegerMatrix,
+    IntegerVector,
+    Numbers,
+    exact,
+    nearest,
+    numbers,
+    over_one_denominator,
+)
 from .rational import RationalProblem
 
 _MAX_STEPS = 16
@@ -30,7 +39,7 @@ _FRACTION_COST = 20 * ENTRY_COST  # of the arithmetic on one coefficient in one 
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """Coefficients in the integers' units, with their exact residual ``residual / denominator``.
+    """Coefficients in the integers' units, with their residual ``residual / denominator``.
 
     ``rho`` bounds the norm of the stationarity residual as in (T2), and is 0 only for the solution.
     """
@@ -38,6 +47,7 @@ class Estimate:
     coefs: Numbers
     residual: Numbers
     denominator: int
+    noise: fmpq  # a bound on the norm of the residual's error; 0 for the squared loss
     rho: fmpq
     excess: Floats  # that stationarity residual, rounded, as a multiple of ``unit``
     unit: fmpq
@@ -73,7 +83,7 @@ class Equations:
                 break
             if estimate.rho * _LEAST_GAIN > previous.rho:
                 return
-            guess = self._guess_fractions(estimate, pull)
+            guess = None if estimate.noise else self._guess_fractions(estimate, pull)
             if guess is not None and (checked := self._estimate(guess, wanted, pull)).rho == 0:
                 estimate = checked
                 break
@@ -95,7 +105,7 @@ class Equations:
         matrix = IntegerMatrix(rational.columns(columns, budget), rational.problem.n, budget)
         weighted = rational.weigh(estimate.residual)
         products = matrix.products(weighted) * fmpq(1, estimate.denominator)
-        if estimate.rho == 0:
+        if estimate.rho == estimate.noise == 0:
             return [(product, fmpq(0)) for product in products]
         total = self._ones.products(weighted).sum() * fmpq(1, estimate.denominator)
         products -= self._means_of(columns) * total
@@ -106,24 +116,26 @@ class Equations:
         """Compute the residual and the stationarity residual exactly, and bound its norm. (R2)."""
         rational = self.rational
         self._budget.spend(_FRACTION_COST * len(coefs))
-        denominator = math.lcm(*{int(value.q) for value in coefs})
-        whole = numbers([int(value.p) for value in coefs * denominator])
-        residual = wanted * denominator - self._matrix.times(whole)
+        residual, denominator, noise = self._residual(coefs, wanted)
         excess = self._matrix.products(rational.weigh(residual)) * fmpq(1, denominator) - pull
         if rational.problem.options.ridge:
             excess -= self.ridges * coefs
         if rational.problem.options.intercept:
             excess -= self._means * excess[0]
         excess /= self._to_scaled
-        largest = max(np.abs(excess), default=fmpq(0))
-        if largest == 0:
-            return Estimate(coefs, residual, denominator, fmpq(0), np.zeros(len(coefs)), fmpq(1))
-        # Floats hold the direction and a fraction holds the size, so that nothing underflows.
-        unit = fmpq(2) ** (largest.p.bit_length() - largest.q.bit_length())
-        rounded = np.array([nearest(value) for value in excess / unit]) / self._basis.norm
-        unit *= rational.objective_to_scaled
-        rho = exact(math.sqrt(rounded @ rounded) * GROW) * unit
-        return Estimate(coefs, residual, denominator, rho, rounded, unit)
+        rho, rounded, unit = len(coefs) * noise, np.zeros(len(coefs)), fmpq(1)
+        if largest := max(np.abs(excess), default=fmpq(0)):
+            # Floats hold the direction and a fraction holds the size, so that nothing underflows.
+            unit = fmpq(2) ** (largest.p.bit_length() - largest.q.bit_length())
+            rounded = np.array([nearest(value) for value in excess / unit]) / self._basis.norm
+            unit *= rational.objective_to_scaled
+            rho += exact(math.sqrt(rounded @ rounded) * GROW) * unit
+        return Estimate(coefs, residual, denominator, noise, rho, rounded, unit)
+
+    def _residual(self, coefs: Numbers, wanted: Numbers) -> tuple[Numbers, int, fmpq]:
+        """Return a residual, its denominator, and a bound on its error's norm in scaled units."""
+        whole, denominator = over_one_denominator(coefs)
+        return wanted * denominator - self._matrix.times(whole), denominator, fmpq(0)
 
     def _in_integer_units(self, values: Floats) -> Numbers:
         """Convert scaled coefficients times their norms, rounding them to keep integers short."""

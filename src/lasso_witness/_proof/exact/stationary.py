@@ -37,9 +37,9 @@ class Stationary(ABC):
     def products(self, columns: Sequence[int]) -> list[tuple[fmpq, fmpq]]:
         """Return the columns' products with the residual of w*, each with a bound on its error."""
 
-    @abstractmethod
-    def objective(self) -> fmpq:
-        """Return the objective at ``values``. Like the products, it is in the integers' units."""
+    def objective(self) -> fmpq | None:
+        """Return the objective at ``values`` in the integers' units, if it is a fraction."""
+        return None
 
 
 class Solved(Stationary):
@@ -48,6 +48,9 @@ class Solved(Stationary):
     def __init__(
         self, rational: RationalProblem, signs: Mapping[int, int], lam: float, budget: Budget
     ) -> None:
+        if not rational.problem.squared:
+            msg = "Only the squared loss has linear equations to solve."
+            raise ValueError(msg)
         self._rational, self._budget = rational, budget
         self.lam, self.signs = lam, MappingProxyType(dict(signs))
         basis = list(signs)
@@ -87,7 +90,7 @@ class Refined(Stationary):
         units = numbers([equations.rational.unit(j) for j in signs])
         self.values = dict(zip(signs, estimate.coefs * units, strict=True))
         self.distance, self.errors = equations.distance(estimate), {}
-        if self.distance:
+        if estimate.rho:
             self.errors = dict(zip(signs, equations.errors(estimate) * units, strict=True))
 
     @classmethod
@@ -103,8 +106,10 @@ class Refined(Stationary):
     def products(self, columns: Sequence[int]) -> list[tuple[fmpq, fmpq]]:
         return self._equations.products(self._estimate, columns)
 
-    def objective(self) -> fmpq:
+    def objective(self) -> fmpq | None:
         rational, estimate = self._equations.rational, self._estimate
+        if not rational.problem.squared:
+            return None
         squares = rational.weigh(estimate.residual) @ estimate.residual
         thresholds = numbers([rational.threshold(j, self.lam) for j in self.signs])
         ridge = self._equations.ridges @ estimate.coefs**2

@@ -13,8 +13,9 @@ from ..._support.arrays import Floats
 from ..certificate import proved_exactly
 from ..claims import Objection, Vetted
 from ..floating.basis import Basis
-from ..floating.enclosure import Enclosure, coef_errors, dual_bounds, residual_error
-from ..floating.working_set import WorkingSet
+from ..floating.enclosure import Enclosure, coef_errors, dual_bounds
+from ..floating.smooth import CurvedBasis
+from ..floating.tier import FloatingTier
 from ..solution import Evidence, Solution, in_user_units, require_representable
 from . import budget as limits
 from .budget import Budget, WorkLimitError
@@ -23,13 +24,14 @@ from .findings import Findings
 from .integers import exact, nearest, round_up
 from .rational import RationalProblem
 from .refinement import Equations
+from .smooth import Baseline, SmoothEquations
 from .solution_set import SolutionSet
 from .stationary import Refined, Solved, Stationary
 
 # The first look for copies may take one part in this many of the budget.
 _FIRST_LOOK = 16
 # A column that is still open after so many steps of refinement is probably a true tie.
-_STEPS_TO_A_TIE = 3
+_STEPS_TO_A_TIE = 2
 # The likeliest violators go first, so that a point that is not optimal is turned away cheaply.
 _FIRST_BATCH = 64
 
@@ -37,10 +39,10 @@ _FIRST_BATCH = 64
 class ExactTiers:
     """Exact arithmetic for one problem, with the conversions kept between penalties."""
 
-    def __init__(self, problem: Problem, working_set: WorkingSet) -> None:
-        self.problem, self.working_set, self._scaled = problem, working_set, problem.scaled
-        self.rational = RationalProblem(problem)
-        self._dependence = Dependence(self.rational, working_set)
+    def __init__(self, problem: Problem, floating: FloatingTier) -> None:
+        self.problem, self.floating, self._scaled = problem, floating, problem.scaled
+        self.working_set, self.rational = floating.working_set, RationalProblem(problem)
+        self._dependence = Dependence(self.rational, floating.plain_set)
         self._latest: Solved | None = None
 
     def solve(self, signs: Mapping[int, int], lam: float, budget: Budget) -> Solved:
@@ -75,19 +77,38 @@ class ExactTiers:
             elif findings.duals.keys() >= set(borderline):
                 yield self._state_enclosed(claim, enclosure, upper, findings, budget)
 
-        self.rational.columns(list(signs), budget)
-        if self.rational.solve_cost(list(signs), 1) > limits.SMALL_SOLVE:
-            equations = Equations(self.rational, basis, budget)
-            points = Refined.approach(equations, signs, lam, claim.point.coefs[0, basis.places])
-            for step, point in enumerate(points, start=1):
+        looked = False
+        for step, point in enumerate(self.points(claim, basis, enclosure, lam, budget), start=1):
+            outcome = self._judge(point, claim, findings, budget)
+            if isinstance(outcome, list) and outcome and step >= _STEPS_TO_A_TIE and not looked:
+                looked = True
+                with suppress(WorkLimitError):
+                    share = budget.share(2)
+                    self._dependence.settle(outcome, basis, signs, residual, findings, share)
                 outcome = self._judge(point, claim, findings, budget)
-                if not isinstance(outcome, list):
-                    yield outcome
-                elif step == _STEPS_TO_A_TIE:
-                    with suppress(WorkLimitError):
-                        share = budget.share(2)
-                        self._dependence.settle(outcome, basis, signs, residual, findings, share)
-        yield self.decide_by_solving(claim, budget)
+            if not isinstance(outcome, list):
+                yield outcome
+
+    def points(
+        self, claim: Vetted, basis: Basis | None, enclosure: Enclosure, lam: float, budget: Budget
+    ) -> Iterator[Stationary]:
+        """Yield a claim's restricted solution, ever more precisely, as `prepare` left it."""
+        rational, signs = self.rational, claim.signed_support()
+        rational.columns(list(signs), budget)
+        start = claim.point.coefs[0, claim.support[0]]
+        if self.problem.squared:
+            if basis is not None and rational.solve_cost(list(signs), 1) > limits.SMALL_SOLVE:
+                yield from Refined.approach(Equations(rational, basis, budget), signs, lam, start)
+            yield self.solve(signs, lam, budget)
+        elif isinstance(basis, CurvedBasis):
+            mean, radius = basis.working_set.loss.mean_at_zero(), enclosure.dual_radius[0]
+            bare = self._scaled.offset is None and signs.keys() <= {self.problem.p}
+            if bare and mean is not None and radius < np.inf:
+                values = dict(zip(signs, map(exact, start), strict=True))
+                yield Baseline(rational, mean, values, exact(radius), lam, budget)
+            else:
+                equations = SmoothEquations(rational, basis, budget)
+                yield from Refined.approach(equations, signs, lam, start)
 
     def _judge(
         self, point: Stationary, claim: Vetted, findings: Findings, budget: Budget
@@ -120,11 +141,12 @@ class ExactTiers:
         values = {j: value / fmpq(2) ** exponents[j] for j, value in point.values.items()}
         if scaled.shift is not None:
             moved = sum(exact(scaled.shift[j]) * w for j, w in values.items() if j < scaled.p)
-            values[scaled.p] += moved - exact(scaled.y_shift)
+            values[scaled.p] += moved - exact(scaled.y_shift if self.problem.squared else 0)
         coefs = np.array([[nearest(values[j]) if j in values else 0.0 for j in exponents]])
         evaluated = self.working_set.evaluate(claim.point.lams, coefs)
         # Rounding the coefficients is one of the spare roundings in the residual's bound.
-        radius = residual_error(scaled, evaluated) + scaled.product_error * evaluated.residual_norm
+        radius = self.floating.residual_error(evaluated)
+        radius += scaled.product_error * evaluated.residual_norm
         radius = (radius + round_up(point.distance)) * GROW
         return replace(claim, point=evaluated), dual_bounds(scaled, evaluated, radius)
 
@@ -157,7 +179,7 @@ class ExactTiers:
 
     def _state(
         self, point: Stationary, claim: Vetted, upper: Floats, findings: Findings, budget: Budget
-    ) -> Solution:
+    ) -> Solution | list[int]:
         """State the proof for a stationary point at which every condition is known to hold."""
         problem, p, penalised = self.problem, self.problem.p, self.problem.penalty.penalised
         values = {j: value for j, value in point.values.items() if j < p}
@@ -177,6 +199,9 @@ class ExactTiers:
             if not point.errors:
                 selected = [j for j in point.signs if j not in vanished]
                 relations = self._dependence.relations(selected, list(ties), budget)
+                independent = [j for j in {**point.signs, **ties} if j not in relations]
+                if not self.floating.is_curved(claim.point, np.array(independent, dtype=np.intp)):
+                    return list(ties)
             signs = {j: sign for j, sign in {**point.signs, **ties}.items() if j < p}
             doubts = {j: error for j, error in point.errors.items() if j < p}
             others = SolutionSet(signs, relations, values, doubts, budget)
@@ -187,8 +212,12 @@ class ExactTiers:
         dual[list(findings.duals)] = list(findings.duals.values())
         dual[list(point.signs)] = list(point.signs.values())
         dual[~penalised] = 0.0
-        intercept = nearest(point.values.get(p, fmpq(0)))
-        objective = nearest(point.objective() * self.rational.y.scale**2 / self.rational.total)
+        if (total := point.objective()) is None:
+            rounded = in_user_units(self.working_set, claim, [certificate]).only(None)
+            intercept, objective = rounded.intercept, rounded.objective
+        else:
+            intercept = nearest(point.values.get(p, fmpq(0)))
+            objective = nearest(total * self.rational.y.scale**2 / self.rational.total)
         return Solution(point.lam, coef, intercept, objective, dual[:p], certificate, evidence)
 
 

@@ -25,12 +25,22 @@ def eigenvalue_bound(working_set: WorkingSet, places: Indices, guess: float) -> 
         return 0.0
     if k == 0:
         return 1.0
-    gram = working_set.gram
-    diagonal = gram.diagonal()[places]
     squares = scaled.norm[working_set.columns[places]] ** 2
-    rounding = float(k * (rounding_bound(scaled.n) + rounding_bound(k))) * GROW
-    shift = min(guess, 0.5) if guess > 4 * rounding else 4 * rounding
-    scratch, zeros = square_buffer(k), np.zeros(k)
+    rounding = gram_rounding(scaled.n, k)
+    return shifted_bound(working_set.gram, places, squares, rounding, min(guess, 0.5))
+
+
+def gram_rounding(n: int, k: int) -> float:
+    """Bound what rounding in a Gram matrix and its factor adds to an eigenvalue, relatively."""
+    return float(k * (rounding_bound(n) + rounding_bound(k))) * GROW
+
+
+def shifted_bound(
+    gram: Floats, places: Indices, squares: Floats, rounding: float, guess: float
+) -> float:
+    """Find a ``c`` for which ``gram − c·diag(squares)`` can be factored; return c less rounding."""
+    diagonal, shift = gram.diagonal()[places], guess if guess > 4 * rounding else 4 * rounding
+    scratch, zeros = square_buffer(len(places)), np.zeros(len(places))
     while shift > 2 * rounding:
         if cholesky(gram, places, diagonal - shift * squares, zeros, scratch).min() > 0:
             return (shift - rounding) / GROW
@@ -72,12 +82,15 @@ class Basis:
         """Multiply by the inverse of ``D⁻¹HD⁻¹`` in floating point. No bound rests on this."""
         if not len(right):
             return right
-        solution: Floats = scipy.linalg.cho_solve(self._factor, right, check_finite=False)
+        solution: Floats = scipy.linalg.lapack.dpotrs(self._factor, right)[0]
         return solution
 
     @cached_property
     def _factor(self) -> Any:
-        gram = self.working_set.gram[np.ix_(self.places, self.places)]
-        gram /= self.norm
-        gram /= self.norm[:, None]
-        return scipy.linalg.cho_factor(gram.T, overwrite_a=True, check_finite=False)
+        hessian = self._hessian()
+        hessian /= self.norm
+        hessian /= self.norm[:, None]
+        return scipy.linalg.lapack.dpotrf(hessian.T, overwrite_a=True, clean=False)[0]
+
+    def _hessian(self) -> Floats:
+        return self.working_set.gram[np.ix_(self.places, self.places)]

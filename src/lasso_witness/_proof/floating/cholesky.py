@@ -6,8 +6,6 @@ that NumPy's wrapper makes, which at our sizes cost as much as the arithmetic.
 
 import math
 
-import numpy as np
-
 from ..._model.jit import Count, InIndices, InMatrix, InVector, OutMatrix, aligned, kernel, unsigned
 from ..._model.jit import multiply_add as mad
 from ..._support.arrays import Floats, Indices

@@ -17,7 +17,7 @@ from .working_set import Evaluation
 
 # Covers a handful of roundings, such as those in forming a dual and comparing it with 1.
 FEW_ROUNDINGS = float(rounding_bound(0))
-_SMALLEST_LAM = 2.0**-900
+SMALLEST_LAM = 2.0**-900
 # What a bound and its coefficient can lose to underflow on their way to the user's units.
 _UNDERFLOW = 2.0**-1021
 
@@ -57,25 +57,32 @@ def residual_error(scaled: ScaledProblem, point: Evaluation) -> Floats:
     """Bound the distance from the computed residual to ``y − A·coef``. (F4)."""
     terms = scaled.y_norm + np.abs(point.coefs) @ scaled.norm[point.columns]
     error: Floats = rounding_bound((point.coefs != 0).sum(axis=1)) * terms * GROW
-    return np.where(scaled.in_range & (point.lams >= _SMALLEST_LAM), error, math.inf)
+    return np.where(scaled.in_range & (point.lams >= SMALLEST_LAM), error, math.inf)
+
+
+def stationarity_bound(scaled: ScaledProblem, claims: Vetted, product_error: Floats) -> Floats:
+    """Bound each stationarity residual's norm, if a product is off by ``product_error · norm``."""
+    excess, pull = stationarity(scaled, claims)  # (T2)
+    sizes = (np.abs(excess) + FEW_ROUNDINGS * pull) / scaled.norm[claims.point.columns]
+    hidden = np.sqrt(claims.support.sum(axis=1)) * product_error
+    rho: Floats = (np.sqrt(np.vecdot(sizes, sizes)) + hidden) * GROW
+    return rho
 
 
 def enclose(scaled: ScaledProblem, claims: Vetted, sigma: Floats) -> Enclosure:
-    """Enclose each claim's restricted solution, given the eigenvalue bound for its support."""
+    """Enclose restricted solutions for the squared loss, given their eigenvalue bounds. (T3)."""
+    product_error, root = scaled.product_error * claims.point.residual_norm, np.sqrt(sigma)
+    rho = stationarity_bound(scaled, claims, product_error)
+    distance = (rho / root + residual_error(scaled, claims.point)) * GROW
+    return conclude(scaled, claims, distance / root * GROW, (distance + product_error) * GROW)
+
+
+def conclude(
+    scaled: ScaledProblem, claims: Vetted, coef_radius: Floats, dual_radius: Floats
+) -> Enclosure:
+    """Test the signs and the duals throughout an enclosure, for any loss."""
     point, support, signs = claims.point, claims.support, claims.signs
     columns, norm = point.columns, scaled.norm[point.columns]
-    delta = residual_error(scaled, point)
-    product_error = scaled.product_error * point.residual_norm
-
-    excess, pull = stationarity(scaled, claims)  # (T2)
-    sizes = (np.abs(excess) + FEW_ROUNDINGS * pull) / norm
-    rho = (np.sqrt(np.vecdot(sizes, sizes)) + np.sqrt(support.sum(axis=1)) * product_error) * GROW
-
-    root = np.sqrt(sigma)  # (T3)
-    distance = (rho / root + delta) * GROW
-    coef_radius = distance / root * GROW
-    dual_radius = (distance + product_error) * GROW
-
     clear = signs * point.coefs * norm > coef_radius[:, None] * GROW  # (T4)
     # An enclosure that is not finite in the user's units is of no use.
     farthest = np.abs(point.coefs) + 2 * coef_radius[:, None] / norm

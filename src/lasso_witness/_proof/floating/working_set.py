@@ -15,7 +15,7 @@ from .cholesky import enlarge
 
 MAX_COLUMNS = 20_000
 # Strips of fewer rows than this make poor use of the matrix product.
-_LEAST_STRIP = 512
+LEAST_STRIP = 512
 _NO_GRAM: Floats = read_only(np.empty((0, 0)))
 
 
@@ -30,6 +30,7 @@ class Evaluation:
     columns: Indices
     lams: Floats
     coefs: Floats
+    predictions: Floats  # left empty for the squared loss
     residuals: Floats
     residual_norm: Floats  # an upper bound
     products: Floats
@@ -77,15 +78,9 @@ class WorkingSet:
                 "use a larger lam."
             )
             raise ValueError(msg)
-        self._gram = gram = enlarge(self._gram, old, size)
-        self.gram = read_only(gram.view())
         self._place_of.update(zip(new, range(old, size), strict=True))
         self.columns = read_only(np.concatenate([self.columns, new]))
-        (self._stream_products if scaled.X.tall else self._store_products)(old)  # (F3)
-        gram[:old, old:size] = gram[old:size, :old].T
-        if scaled.ridge is not None:
-            diagonal = np.arange(old, size)
-            gram[diagonal, diagonal] += scaled.ridge[new]
+        self._take_in(old)
 
     def has_room_for(self, columns: Indices) -> bool:
         """Say whether the columns can be added within the limit."""
@@ -116,15 +111,7 @@ class WorkingSet:
         """
         scaled, lams, coefs = self.scaled, lams.copy(), coefs.copy()
         columns = self.columns if coefs.shape[1] == len(self) else self.columns[: coefs.shape[1]]
-        residuals = scaled.y[None].repeat(len(lams), axis=0)
-        if scaled.X.tall:
-            residuals -= scaled.combine(columns, coefs)
-        first = 0
-        for block in self._blocks:
-            part = coefs[:, first : first + block.shape[0]]
-            first += block.shape[0]
-            if part.size:
-                residuals -= part @ (block if first <= len(columns) else block[: part.shape[1]])
+        residuals, predictions = self._residuals(coefs)
         dual = scaled.correlate(residuals)
         products = dual[:, columns]
         dual *= scaled.inverse_l1_weight
@@ -133,7 +120,8 @@ class WorkingSet:
         dual[:, columns] = 0.0
         outside = scaled.penalty.largest_dual_size(dual)
         dual[:, columns] = inside
-        arrays = lams, coefs, residuals, scaled.bound_norms(residuals), products, dual, outside
+        norms = scaled.bound_norms(residuals)
+        arrays = lams, coefs, predictions, residuals, norms, products, dual, outside
         self._latest = Evaluation(columns, *map(read_only, arrays))
         return self._latest
 
@@ -154,24 +142,55 @@ class WorkingSet:
         point.dual.flags.writeable = True
         return point.dual
 
+    def _take_in(self, old: int) -> None:
+        """Extend the Gram matrix by the columns from this place on. (F3)."""
+        scaled, size = self.scaled, len(self)
+        self._gram = gram = enlarge(self._gram, old, size)
+        self.gram = read_only(gram.view())
+        (self._stream_products if scaled.X.tall else self._store_products)(old)
+        gram[:old, old:size] = gram[old:size, :old].T
+        if scaled.ridge is not None:
+            diagonal = np.arange(old, size)
+            gram[diagonal, diagonal] += scaled.ridge[self.columns[old:]]
+
+    def _residuals(self, coefs: Floats) -> tuple[Floats, Floats]:
+        """Return the residuals, and the predictions if the loss needs them."""
+        residuals = self.scaled.y[None].repeat(len(coefs), axis=0)
+        self._subtract_fit(residuals, coefs)
+        return residuals, np.empty((len(coefs), 0))
+
+    def _subtract_fit(self, out: Floats, coefs: Floats) -> None:
+        size, first = coefs.shape[1], 0
+        if self.scaled.X.tall:
+            out -= self.scaled.combine(self.columns[:size], coefs)
+        for block in self._blocks:
+            part = coefs[:, first : first + block.shape[0]]
+            first += block.shape[0]
+            if part.size:
+                out -= part @ (block if first <= size else block[: part.shape[1]])
+
+    def _keep(self, block: Matrix) -> None:
+        """Keep new columns, joining small blocks while that is cheaper than a product with each."""
+        blocks = self._blocks
+        blocks.append(block)
+        if len(blocks) > 1 and blocks[-2].size + blocks[-1].size <= BLOCK_ENTRIES:
+            blocks[-2:] = [self.scaled.X.join(blocks[-2:])]
+
     def _store_products(self, old: int) -> None:
         """Fill the new rows of the Gram matrix, and keep the new columns."""
-        scaled, blocks = self.scaled, self._blocks
-        blocks.append(scaled.gather(self.columns[old:]))
-        weighted, first = scaled.weigh(blocks[-1]), 0
-        for block in blocks:
+        scaled, new = self.scaled, self.scaled.gather(self.columns[old:])
+        weighted, first = scaled.weigh(new), 0
+        for block in [*self._blocks, new]:
             last = first + block.shape[0]
             scaled.X.cross(weighted, block, self._gram[old : len(self), first:last])
             first = last
-        # Join small blocks while that is cheaper than a product with each.
-        if len(blocks) > 1 and blocks[-2].size + blocks[-1].size <= BLOCK_ENTRIES:
-            blocks[-2:] = [scaled.X.join(blocks[-2:])]
+        self._keep(new)
 
     def _stream_products(self, old: int) -> None:
         """Fill the new rows of the Gram matrix for tall X, where the set may be most of X."""
         scaled, size = self.scaled, len(self)
         total = np.zeros((size - old, size))
-        for rows in list(scaled.X.strips(size, _LEAST_STRIP))[:: self._stride]:
+        for rows in list(scaled.X.strips(size, LEAST_STRIP))[:: self._stride]:
             strip = scaled.gather(self.columns, rows)
             total += scaled.weigh(strip[old:], rows) @ strip.T
         self._gram[old:size, :size] = total
