@@ -154,7 +154,7 @@ class Equations:
         return numbers([self.rational.shift(j) for j in columns])
 
     def _guess_fractions(self, estimate: Estimate, pull: Numbers) -> Numbers | None:
-        """Guess the solution, if every coefficient is suspiciously near a short fraction."""
+        """Guess the solution, if every coefficient is suspiciously near a short fraction. (R4)."""
         scale = math.lcm(*{int(value.q) for value in pull})
         errors = self.errors(estimate) * scale
         if self.rational.problem.options.intercept:
