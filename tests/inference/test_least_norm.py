@@ -37,6 +37,23 @@ def test_standardising_measures_the_norm_in_deviations(unit):
     assert_allclose(fit.coef, [2, 0.5 / unit])
 
 
+@pytest.mark.parametrize("ratio", [2.0**10, 2.0**40])
+def test_a_copy_in_larger_units_takes_nearly_all_of_the_fit(ratio):
+    x = np.array([1.0, 2, 3])
+    for order in ([0, 1], [1, 0]):
+        fit = least_norm_fit(np.c_[x, ratio * x][:, order], x, 1, penalty_weight=[0, 0])
+        # The least norm is at (1, ratio) / (1 + ratio²).
+        assert_allclose(fit.coef[order] * (1 + ratio**2) / ratio, [1 / ratio, 1], atol=1e-9)
+
+
+def test_a_sign_stops_the_move_between_columns_in_very_different_units():
+    # The minimisers are (1 − t, −t, 2¹⁴·(1 + t)) for 0 ≤ t ≤ 1.
+    X = np.array([[2, 0, 2.0**-13], [0, 2, 2.0**-13]])
+    for order in ([0, 1, 2], [1, 0, 2]):
+        fit = least_norm_fit(X[:, order], [5, 1], 1, penalty_weight=[1, 1, 0])
+        assert_allclose(fit.coef[order], [1, 0, 2**14])
+
+
 def test_a_near_copy_is_no_tie_even_beside_a_true_one():
     x, z = np.eye(4)[:2] * 2
     fit = least_norm_fit(np.c_[x, x * (1 + 2.0**-50), z, z], [8, 6, 0, 0], 1)

@@ -21,13 +21,15 @@ from .._model.units import exponent_of, times_power
 from .._proof.solution import Solution
 from .._search.solver import Solver
 from .._support.arrays import Floats, MatrixLike
-from .null_space import find_dependences
+from .dependences import find_dependences
 
 # Signs may be broken by this share of the largest coefficient. Without such slack, rounding could
 # leave no feasible point where the minimisers all but coincide.
 _SLACK = 1e-13
-# A coefficient below this share of its group's largest is what rounding leaves of a zero.
+# A column that adds less to the fit than this share of its group's largest part is rounding error.
 _DUST = 1e-11
+# A move that changes the fit by more than this share of that part has gone wrong, and is not made.
+_SAME_FIT = 1e-9
 # Ten times SciPy's default, since ties make for many steps of no length.
 _STEPS_A_CONSTRAINT = 30
 
@@ -84,35 +86,56 @@ class LeastNorm:
 
 
 class _Group:
-    """Columns between which weight can move, with their coefficients in scaled units."""
+    """Columns between which weight can move.
+
+    A scaled coefficient times its column's length is its *part* in the fit. A part divided by the
+    column's *leverage* is a coordinate of the point whose norm is to be least.
+    """
 
     def __init__(self, problem: Problem, columns: tuple[int, ...]) -> None:
+        scaled, scale = problem.scaled, problem.penalty.scale
         self.columns = np.array(columns, dtype=np.intp)
-        self.exponents = problem.scaled.units.coef_exponents(self.columns)
-        directions, self.means = find_dependences(problem.scaled, self.columns)
-        # What one unit of each scaled coefficient adds to the norm, up to a common factor.
-        scale = problem.penalty.scale
-        sizes = times_power(
-            np.ones(len(columns)) if scale is None else scale[self.columns],
-            self.exponents - problem.scaled.units.y,
-        )
-        self._sizes = times_power(sizes, -exponent_of(sizes))
-        self._basis = np.linalg.qr(directions * self._sizes[:, None])[0]
+        self.exponents = scaled.units.coef_exponents(self.columns)
+        self._shares, self._lengths, self.means = find_dependences(scaled, self.columns)
+        leverage = self._lengths if scale is None else self._lengths / scale[self.columns]
+        leverage = times_power(leverage, scaled.units.y - self.exponents)
+        self._leverage = times_power(leverage, -exponent_of(leverage))
+        # With its largest rows first and with pivoting, QR is accurate in every row's own size.
+        rows = np.argsort(-self._leverage)
+        equations = (self._shares * self._leverage).T[rows]
+        basis, triangle, self._order = scipy.linalg.qr(equations, pivoting=True)
+        rank = len(self._shares)
+        self._fitting, self._idle = np.hsplit(basis[np.argsort(rows)], [rank])
+        self._triangle = triangle[:rank]
 
     def shortest(self, coef: Floats, signs: Floats) -> Floats:
-        """Move to the least norm that keeps ``signs * coef >= 0``."""
-        start = coef * self._sizes
-        unit = np.abs(start).max()
-        if unit == 0:
+        """Move to the least norm that keeps the fit and ``signs * coef >= 0``."""
+        start = coef * self._lengths
+        fit = self._shares @ start
+        if not self._triangle.diagonal().all():  # the leverages differ by more than floats can
             return coef
-        start /= unit
-        point = start - self._basis @ (start @ self._basis)
-        if np.any(signs * point < -_SLACK):
-            step = _least_distance(signs[:, None] * self._basis, -signs * point - _SLACK)
-            point += self._basis @ step
-        point[(np.abs(point) < _DUST) | (signs * point < 0)] = 0.0
-        shortest: Floats = point * unit / self._sizes
-        return shortest
+        point = self._fitting @ scipy.linalg.solve_triangular(
+            self._triangle, fit[self._order], trans="T"
+        )
+        if np.any(signs * point < 0):
+            point = self._with_signs(point, signs, start / self._leverage)
+        parts = point * self._leverage
+        parts[(np.abs(parts) < _DUST * np.abs(parts).max()) | (signs * parts < 0)] = 0.0
+        kept = np.all(np.abs(self._shares @ parts - fit) <= _SAME_FIT * np.abs(start).max())
+        return parts / self._lengths if kept else coef
+
+    def _with_signs(self, point: Floats, signs: Floats, allowed: Floats) -> Floats:
+        """Return the nearest point with the same fit and the right signs; ``allowed`` is one."""
+        held = np.flatnonzero(signs)
+        normals = signs[held, None] * self._idle[held]
+        sizes = np.linalg.norm(normals, axis=1)
+        sizes[sizes == 0] = 1.0
+        # The step is accurate in a unit near its own size, which a first pass finds.
+        for _ in range(2):
+            unit = np.abs(allowed).max()
+            bounds = -(signs * point)[held] / sizes / unit - _SLACK
+            allowed = point + unit * self._idle @ _least_distance(normals / sizes[:, None], bounds)
+        return allowed
 
 
 def _least_distance(G: Floats, h: Floats) -> Floats:
@@ -125,4 +148,4 @@ def _least_distance(G: Floats, h: Floats) -> Floats:
     target[-1] = 1.0
     multipliers, _ = scipy.optimize.nnls(system, target, maxiter=_STEPS_A_CONSTRAINT * len(h))
     residual: Floats = system @ multipliers - target
-    return -residual[:-1] / float(residual[-1])
+    return -residual[:-1] / residual[-1:]
