@@ -48,6 +48,13 @@ def minimum(session: nox.Session) -> None:
 
 
 @nox.session
+def campaign(session: nox.Session) -> None:
+    """Check random tied problems against the exact oracle: ``nox -s campaign -- FIRST LAST``."""
+    install(session, "test")
+    session.run("python", "tests/campaign.py", *session.posargs, env=ONE_THREAD)
+
+
+@nox.session
 def lint(session: nox.Session) -> None:
     """Check style everywhere, and types and the direction of imports in the source."""
     install(session, "lint")

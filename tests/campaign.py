@@ -3,11 +3,15 @@
 The tests run a slice. For a long run: ``nox -s campaign -- FIRST_SEED LAST_SEED``.
 """
 
+import argparse
 import math
 import sys
+import traceback
 import warnings
-from collections import Counter
+from collections import Counter, namedtuple
+from concurrent.futures import ProcessPoolExecutor
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 from oracle import Oracle, sign
@@ -15,6 +19,15 @@ from routes import ROUTES, route
 from scipy import sparse
 
 import lasso_witness as lw
+from lasso_witness._fits.assembly import proved_path
+from lasso_witness._model.arithmetic import standard_arithmetic
+from lasso_witness._model.problem import read_problem
+from lasso_witness._search.solver import Solver
+
+# One seed in this many uses the public functions. It is a prime, so every route gets its share.
+AFRESH_EVERY = 7
+
+Answers = namedtuple("Answers", "fit certify ranges lam_max path")
 
 
 def draw(rng):
@@ -50,7 +63,7 @@ def draw(rng):
 
 
 def constrain(rng, X, y, lam, options):
-    """Hold some columns positive or at zero."""
+    """Hold some columns positive or at zero, and add an offset."""
     p, options = X.shape[1], dict(options)
     if rng.random() < 0.35:
         options["positive"] = True if rng.random() < 0.4 else rng.random(p) < 0.6
@@ -59,6 +72,11 @@ def constrain(rng, X, y, lam, options):
     if rng.random() < 0.2:
         weight = options.get("penalty_weight", np.ones(p))
         options["penalty_weight"] = np.where(rng.random(p) < 0.3, math.inf, weight)
+    if rng.random() < 0.25:
+        # Small integers keep the ties. With the others, y - offset is often not a float.
+        unit = rng.choice([1, 1, 1, 2.0**40, 0.1, 1e-20])
+        options["offset"] = rng.integers(-3, 4, len(y)) * unit
+        y = y + options["offset"]
     return X, y, lam, options
 
 
@@ -80,6 +98,8 @@ def transform(rng, X, y, lam, options):
         options["penalty_weight"], lam = weight * each, lam * across * down
     if "sample_weight" in options:
         options["sample_weight"] = options["sample_weight"] * 2.0 ** rng.integers(-reach, reach)
+    if "offset" in options:
+        options["offset"] = options["offset"] * down
     flips = rng.choice([-1, 1], p)
     if "positive" in options:
         options["positive"] = np.broadcast_to(options["positive"], p)[order]
@@ -125,18 +145,40 @@ def check_certificate(certificate, oracle, coef):
     assert 0 <= certificate.margin <= 1 - max([0, *left_out])
 
 
-def check(rng, X, y, lam, options):
+def ask_afresh(X, y, lam, lams, options):
+    """Put each question to its public function."""
+    return Answers(
+        lw.lasso(X, y, lam, **options),
+        lambda coef: lw.certify(X, y, lam, coef, **options),
+        lw.coefficient_ranges(X, y, lam, **options),
+        lw.lam_max(X, y, **options),
+        lw.lasso_path(X, y, lams, **options),
+    )
+
+
+@standard_arithmetic
+def ask_one_verifier(X, y, lam, lams, options):
+    """Put all the questions to one verifier. That is quicker, and shows up a stale cache."""
+    solver = Solver(read_problem(X, y, **options))
+    solution = solver.solve(lam).at(lam)
+    path = proved_path(solver, np.array(lams))
+    certify = partial(standard_arithmetic(solver.verifier.certify), solution)
+    return Answers(solution, certify, solver.verifier.ranges(solution), solver.lam_max(), path)
+
+
+def check(rng, X, y, lam, options, ask=ask_afresh):
     """Check every verdict on one problem, and return the oracle."""
-    stored = [X, np.asfortranarray(X), sparse.csc_array(X)][rng.integers(3)]
-    fit = lw.lasso(stored, y, lam, **options)
+    stored = [np.asarray, np.asfortranarray, sparse.csc_array][rng.integers(3)](X)
+    lams = [lam * 1.5, lam, lam * 1.25, lam * 0.75]
+    fit, certify, ranges, top, path = ask(stored, y, lam, lams, options)
     oracle = Oracle(X, y, lam, hint=fit.coef, scale=fit.certificate.scale, **options)
     assert fit.certificate.status == "proved"
     check_certificate(fit.certificate, oracle, fit.coef)
-    assert any(all(sign(w[j]) == fit.signs[j] for j in oracle.signed) for w in oracle.vertices)
+    signs = np.sign(fit.coef)
+    assert any(all(sign(w[j]) == signs[j] for j in oracle.signed) for w in oracle.vertices)
     for coef in claims(rng, oracle, fit.coef):
-        check_certificate(lw.certify(stored, y, lam, coef, **options), oracle, coef)
+        check_certificate(certify(coef.astype(float)), oracle, coef)
 
-    ranges = lw.coefficient_ranges(stored, y, lam, **options)
     for j in range(X.shape[1]):
         low, high = oracle.range(j)
         assert (sign(ranges.lower[j]), sign(ranges.upper[j])) == (sign(low), sign(high))
@@ -144,11 +186,9 @@ def check(rng, X, y, lam, options):
         assert math.isinf(ranges.lower[j]) == (low == -math.inf)
         assert any(j in group for group in ranges.groups) == (low != high)
 
-    top = lw.lam_max(stored, y, **options)
     assert Fraction(top) >= oracle.lam_max
     assert top == 0 or Fraction(math.nextafter(top, 0)) < oracle.lam_max
 
-    path = lw.lasso_path(stored, y, [lam * 1.5, lam, lam * 1.25, lam * 0.75], **options)
     check_certificate(path[1].certificate, oracle, path.coefs[1])
     return oracle
 
@@ -159,24 +199,42 @@ def run(seed, way=None, *, constraints=True):
     problem = draw(rng)
     if constraints:
         problem = constrain(np.random.default_rng([seed, 1]), *problem)
+    ask = ask_afresh if way or seed % AFRESH_EVERY == 0 else ask_one_verifier
     with route(way or ROUTES[seed % len(ROUTES)], seed):
-        oracle = check(rng, *problem)
-        twin = check(rng, *transform(rng, *problem))
-        check(rng, *blur(rng, *problem))
+        oracle = check(rng, *problem, ask)
+        twin = check(rng, *transform(rng, *problem), ask)
+        check(rng, *blur(rng, *problem), ask)
     assert (twin.unique, len(twin.vertices)) == (oracle.unique, len(oracle.vertices))
     tied = len(oracle.tied)
     used = sum(oracle.vertices[0][j] != 0 for j in oracle.signed)
     return "not unique" if not oracle.unique else "unique at a tie" if tied > used else "plain"
 
 
+def report(seed):
+    """Run one seed with warnings as errors, and print a failure instead of raising it."""
+    try:
+        with warnings.catch_warnings(action="error"):
+            return run(seed)
+    except Exception as error:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        print(f"seed {seed}: {error!r} in {place.name}: {place.line}", flush=True)
+        return "FAILED"
+
+
+def main():
+    parser = argparse.ArgumentParser(description="Check three problems for each seed.")
+    parser.add_argument("first", type=int, help="the first seed")
+    parser.add_argument("last", type=int, help="the seed to stop before")
+    parser.add_argument("--processes", type=int, default=2)
+    arguments = parser.parse_args()
+    seeds, tally = range(arguments.first, arguments.last), Counter()
+    with ProcessPoolExecutor(arguments.processes) as pool:
+        for done, kind in enumerate(pool.map(report, seeds, chunksize=50), start=1):
+            tally[kind] += 1
+            if done % 1000 == 0 or done == len(seeds):
+                print(f"{done} of {len(seeds)} seeds: {dict(tally)}", flush=True)
+    return "FAILED" in tally
+
+
 if __name__ == "__main__":
-    warnings.simplefilter("error")
-    tally = Counter()
-    for seed in range(*map(int, sys.argv[1:3])):
-        try:
-            tally[run(seed)] += 1
-        except Exception as error:
-            tally["FAILED"] += 1
-            print(f"seed {seed}: {error!r}", flush=True)
-    print(dict(tally))
-    sys.exit("FAILED" in tally)
+    sys.exit(main())

@@ -58,8 +58,10 @@ class Oracle:
         columns = [fractions(row[j] for row in X) for j in range(p)]
         columns += [[Fraction(1)] * n] * options.get("intercept", False)
         total = sum(s)
+        offset = fractions(options.get("offset", [0] * n))
+        target = [a - b for a, b in zip(fractions(y), offset, strict=True)]
         weighted = [[a * b / total for a, b in zip(s, c, strict=True)] for c in columns]
-        rows = [[dot(a, b) for b in [*columns, fractions(y)]] for a in weighted]
+        rows = [[dot(a, b) for b in [*columns, target]] for a in weighted]
         for j in range(p):
             rows[j][j] += Fraction(options.get("ridge", 0)) * d[j] ** 2
         self.weight = {j: v[j] * d[j] for j in range(p) if v[j] * d[j]}
