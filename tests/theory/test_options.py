@@ -68,7 +68,7 @@ def check_against_the_proved_lasso(rng, used):
         window = lw.recovery_window(A, y, signs, **fit.options)
         assert (lam in window) == expected
         exact, general = (
-            lw.witness(A, y, lam, signs, loss=loss, **fit.options)
+            lw.witness(A, y, lam, signs, **{**fit.options, "loss": loss})
             for loss in (losses.Squared(), MySquared())
         )
         assert [s.verdict for s in general.steps] == [s.verdict for s in exact.steps]

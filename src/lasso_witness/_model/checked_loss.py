@@ -4,14 +4,16 @@ import numpy as np
 
 from .._support.arrays import Floats, Matrix, to_dense
 from .._support.inputs import read_per_row
-from .losses import Loss
+from .losses import Loss, has_proof
 
 # A convex loss's curvature may round below zero by this share of its largest value.
 _ROUNDED_CURVATURE = 1e-10
 
 
-def read_response(loss: Loss, y: Floats) -> Floats:
-    """Check that ``loss`` is a loss, and let it check and recode the response."""
+def read_loss(loss: Loss) -> Loss:
+    """Check that ``loss`` is a loss."""
+    if has_proof(loss):  # the check against the protocol is slow
+        return loss
     if isinstance(loss, type):
         msg = f"loss must be an instance, not a class; call it, as in {loss.__name__}()."
         raise TypeError(msg)
@@ -21,6 +23,11 @@ def read_response(loss: Loss, y: Floats) -> Floats:
             "pass one from lasso_witness.losses, such as Logistic(), or your own."
         )
         raise TypeError(msg)
+    return loss
+
+
+def read_response(loss: Loss, y: Floats) -> Floats:
+    """Let the loss check and recode the response."""
     if (recode := getattr(loss, "read_response", None)) is None:
         return y
     return read_per_row(recode(y), "The result of loss.read_response", len(y))
@@ -62,8 +69,13 @@ class CheckedLoss:
             raise ValueError(msg)
         return np.maximum(hessian, 0.0) if hessian.ndim == 1 else hessian
 
+    def prediction_scale(self, terms: Floats) -> Floats:
+        """Return what each prediction's rounding is relative to, given ``terms = |X| @ |coef|``."""
+        return terms + np.abs(self._offset)
+
     def gradient_scale(self, gradient: Floats, hessian: Floats, terms: Floats) -> Floats:
         """Return what the gradient's rounding is relative to, given ``terms = |X| @ |coef|``."""
+        terms = self.prediction_scale(terms)
         moved = hessian * terms if hessian.ndim == 1 else np.abs(hessian) @ terms
         scale: Floats = np.abs(gradient) + self._slope_at_zero + moved
         return scale

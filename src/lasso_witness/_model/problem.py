@@ -18,7 +18,7 @@ from .._support.inputs import (
 )
 from .._support.results import describe
 from .._support.scalars import read_non_negative, read_switch
-from .checked_loss import read_response
+from .checked_loss import read_loss, read_response
 from .losses import SQUARED, Loss, Squared
 from .operators import Operator, as_operator
 from .options import Options
@@ -63,6 +63,15 @@ class Problem:
     def squared(self) -> bool:
         """Whether the loss is the squared one, the only one that shifts and scales with y."""
         return type(self.loss) is Squared
+
+    def require_squared(self, subject: str, remedy: str) -> None:
+        """Raise unless the loss is the squared one, for a question that only it can answer."""
+        if not self.squared:
+            msg = (
+                f"{subject} is offered only for the squared loss, but loss is "
+                f"{type(self.loss).__name__}; {remedy}."
+            )
+            raise ValueError(msg)
 
     def require_in_range(self) -> None:
         """Raise if ``scaled`` is not faithful, for code that has no exact arithmetic to turn to."""
@@ -122,7 +131,7 @@ def _read_options(
         None if sample_weight is None else _read_sample_weight(sample_weight, n, given),
         read_non_negative(ridge, "ridge"),
         _read_positive(positive, p, names),
-        loss,
+        read_loss(loss),
         None if offset is None else read_per_row(offset, "offset", n, beside=given),
     )
 

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from .._model.arithmetic import standard_arithmetic
 from .._model.coefficients import option_facts
+from .._model.losses import SQUARED, Loss
 from .._model.options import Options
 from .._model.problem import Problem
 from .._support.arrays import Floats, Indices, MatrixLike, Names
@@ -123,6 +124,8 @@ def diagnose(
     sample_weight: ArrayLike | None = None,
     ridge: float = 0.0,
     positive: bool | ArrayLike = False,
+    loss: Loss = SQUARED,
+    offset: ArrayLike | None = None,
 ) -> Diagnosis:
     """Check all four conditions, and name the column that breaks each one that fails.
 
@@ -136,7 +139,7 @@ def diagnose(
         Only its signs are used.
     covariance : bool, default False
         Whether ``X`` is a (p, p) covariance matrix instead of a design.
-        ``intercept`` and ``sample_weight`` then have no meaning, and raise an error.
+        ``intercept``, ``sample_weight`` and ``offset`` then have no meaning, and raise an error.
     intercept : bool, default False
         The conditions are about the centred columns.
     standardize : bool, default False
@@ -154,6 +157,11 @@ def diagnose(
         Off the support, such a column counts with its dual itself, not its size. On the support,
         its sign is not varied. If its weight is 0 it is not projected out, and off the support its
         dual must be negative: it counts as 0 if so, as 1 in a tie, and otherwise as infinite.
+    loss : Loss, default Squared()
+        Only the squared loss is offered. For any other, the conditions depend on the sizes of the
+        true coefficients too; `witness` takes every loss.
+    offset : array_like, shape (n,), optional
+        It is checked and changes nothing, since it only shifts the response.
 
     Returns
     -------
@@ -178,6 +186,8 @@ def diagnose(
         sample_weight=sample_weight,
         ridge=ridge,
         positive=positive,
+        loss=loss,
+        offset=offset,
     )
     p, names = source.p, source.names
     signs = np.sign(read_coefficients(truth, "truth", p, names))

@@ -123,7 +123,7 @@ def _assess(
     coef_error = sensitivity * distance
 
     # Curvature counts only if it survives that error: a Huber residual may sit on its kink.
-    shift = np.abs(matrix) @ coef_error + level * terms
+    shift = np.abs(matrix) @ coef_error + level * loss.prediction_scale(terms)
     least = most = hessian
     if hessian.ndim == 1 and converged:
         nearby = [hessian, loss.hessian(prediction - shift), loss.hessian(prediction + shift)]

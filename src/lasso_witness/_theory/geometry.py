@@ -16,6 +16,8 @@ from .._support.scalars import read_switch
 from .pattern import NO_OPTIONS, Pattern, Verdict
 from .restricted import DEPENDENT, DependentColumnsError, InverseHessian, LeastSquares
 
+_SQUARED_ONLY = "A condition on the design alone", "call witness, which takes the response too"
+
 
 class Covariance:
     """A validated covariance matrix in the place of ``XᵀX/n``. ``matrix`` includes the ridge."""
@@ -35,6 +37,7 @@ def read_source(X: MatrixLike, *, covariance: bool, **options: Any) -> Source:
     """Validate a design or a covariance matrix, and the options that have a meaning for it."""
     if not read_switch(covariance, "covariance"):
         problem = read_design(X, **options)
+        problem.require_squared(*_SQUARED_ONLY)
         problem.require_in_range()
         return problem
     if read_switch(options.pop("intercept"), "intercept"):
@@ -43,17 +46,19 @@ def read_source(X: MatrixLike, *, covariance: bool, **options: Any) -> Source:
             "already; leave it out, or pass the design itself."
         )
         raise ValueError(msg)
-    if options.pop("sample_weight") is not None:
-        msg = (
-            "sample_weight has no meaning with covariance=True, since a covariance has no "
-            "samples to weigh; leave it out, or pass the design itself."
-        )
-        raise ValueError(msg)
+    for name in ("sample_weight", "offset"):
+        if options.pop(name) is not None:
+            msg = (
+                f"{name} has no meaning with covariance=True, since a covariance has no "
+                "samples; leave it out, or pass the design itself."
+            )
+            raise ValueError(msg)
     standardize = read_switch(options.pop("standardize"), "standardize")
     matrix, names = read_covariance(X, "X")
     # The remaining options are about columns, which a covariance has just as a design does.
-    by_column = read_design(X, **options).options
-    return Covariance(matrix, names, replace(by_column, standardize=standardize))
+    by_column = read_design(X, **options)
+    by_column.require_squared(*_SQUARED_ONLY)
+    return Covariance(matrix, names, replace(by_column.options, standardize=standardize))
 
 
 def pattern_on(source: Source, support: Indices) -> Pattern:

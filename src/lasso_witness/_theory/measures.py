@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._model.arithmetic import standard_arithmetic
+from .._model.losses import SQUARED, Loss
 from .._support.arrays import MatrixLike
 from .._support.inputs import read_coefficients
 from .._support.supports import read_support
@@ -24,6 +25,8 @@ def coherence(
     sample_weight: ArrayLike | None = None,
     ridge: float = 0.0,
     positive: bool | ArrayLike = False,
+    loss: Loss = SQUARED,
+    offset: ArrayLike | None = None,
 ) -> float:
     r"""Return the largest absolute cosine between two columns.
 
@@ -38,7 +41,7 @@ def coherence(
     X : array_like or sparse matrix, shape (n, p)
     covariance : bool, default False
         Whether ``X`` is a (p, p) covariance matrix instead of a design.
-    intercept, standardize, penalty_weight, sample_weight, ridge, positive
+    intercept, standardize, penalty_weight, sample_weight, ridge, positive, loss, offset
         The problem's options; `diagnose` says what each means for the conditions.
 
     Examples
@@ -56,6 +59,8 @@ def coherence(
         sample_weight=sample_weight,
         ridge=ridge,
         positive=positive,
+        loss=loss,
+        offset=offset,
     )
     return closest_pair(source).cosine
 
@@ -72,6 +77,8 @@ def mutual_incoherence(
     sample_weight: ArrayLike | None = None,
     ridge: float = 0.0,
     positive: bool | ArrayLike = False,
+    loss: Loss = SQUARED,
+    offset: ArrayLike | None = None,
 ) -> float:
     r"""Return :math:`\|X_{S^c}^\top X_S (X_S^\top X_S)^{-1}\|_\infty`, written :math:`1 - \gamma`.
 
@@ -86,7 +93,7 @@ def mutual_incoherence(
         Column indices, column names or a boolean mask. The columns must be independent.
     covariance : bool, default False
         Whether ``X`` is a (p, p) covariance matrix instead of a design.
-    intercept, standardize, penalty_weight, sample_weight, ridge, positive
+    intercept, standardize, penalty_weight, sample_weight, ridge, positive, loss, offset
         The problem's options; `diagnose` says what each means for the conditions.
 
     Examples
@@ -104,6 +111,8 @@ def mutual_incoherence(
         sample_weight=sample_weight,
         ridge=ridge,
         positive=positive,
+        loss=loss,
+        offset=offset,
     )
     pattern = pattern_on(source, read_support(support, source.p, source.names))
     return require_geometry(source, pattern).incoherence()[0]
@@ -121,6 +130,8 @@ def irrepresentable(
     sample_weight: ArrayLike | None = None,
     ridge: float = 0.0,
     positive: bool | ArrayLike = False,
+    loss: Loss = SQUARED,
+    offset: ArrayLike | None = None,
 ) -> float:
     r"""Return :math:`\|X_{S^c}^\top X_S (X_S^\top X_S)^{-1} \operatorname{sign} w^*_S\|_\infty`.
 
@@ -135,7 +146,7 @@ def irrepresentable(
         Only its signs are used. The columns of its support must be independent.
     covariance : bool, default False
         Whether ``X`` is a (p, p) covariance matrix instead of a design.
-    intercept, standardize, penalty_weight, sample_weight, ridge, positive
+    intercept, standardize, penalty_weight, sample_weight, ridge, positive, loss, offset
         The problem's options; `diagnose` says what each means for the conditions.
 
     Examples
@@ -153,6 +164,8 @@ def irrepresentable(
         sample_weight=sample_weight,
         ridge=ridge,
         positive=positive,
+        loss=loss,
+        offset=offset,
     )
     signs = np.sign(read_coefficients(truth, "truth", source.p, source.names))
     return require_geometry(source, Pattern(source.penalty, signs)).irrepresentable()[0]
@@ -170,6 +183,8 @@ def min_eigenvalue(
     sample_weight: ArrayLike | None = None,
     ridge: float = 0.0,
     positive: bool | ArrayLike = False,
+    loss: Loss = SQUARED,
+    offset: ArrayLike | None = None,
 ) -> float:
     r"""Return the smallest eigenvalue of :math:`X_S^\top X_S/n`, the restricted Hessian.
 
@@ -184,7 +199,7 @@ def min_eigenvalue(
         Column indices, column names or a boolean mask.
     covariance : bool, default False
         Whether ``X`` is a (p, p) covariance matrix instead of a design.
-    intercept, standardize, penalty_weight, sample_weight, ridge, positive
+    intercept, standardize, penalty_weight, sample_weight, ridge, positive, loss, offset
         The problem's options; `diagnose` says what each means for the conditions.
 
     Examples
@@ -202,6 +217,8 @@ def min_eigenvalue(
         sample_weight=sample_weight,
         ridge=ridge,
         positive=positive,
+        loss=loss,
+        offset=offset,
     )
     pattern = pattern_on(source, read_support(support, source.p, source.names))
     try:

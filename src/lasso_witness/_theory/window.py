@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from .._model.arithmetic import standard_arithmetic
 from .._model.coefficients import option_facts
+from .._model.losses import SQUARED, Loss
 from .._model.options import Options
 from .._model.problem import Problem, read_problem
 from .._model.units import times_power
@@ -109,6 +110,8 @@ def recovery_window(
     sample_weight: ArrayLike | None = None,
     ridge: float = 0.0,
     positive: bool | ArrayLike = False,
+    loss: Loss = SQUARED,
+    offset: ArrayLike | None = None,
 ) -> RecoveryWindow:
     r"""Return the interval of ``lam`` over which the lasso has exactly the signs of ``truth``.
 
@@ -132,9 +135,11 @@ def recovery_window(
     y : array_like, shape (n,)
     truth : array_like, shape (p,), or a fit
         Only its signs are used.
-    intercept, standardize, penalty_weight, sample_weight, ridge, positive
+    intercept, standardize, penalty_weight, sample_weight, ridge, positive, offset
         As for `lasso`, with the meanings that `witness` lists. The solution still has the form
         above, so the window is still one interval; ``ridge`` is fixed while ``lam`` varies.
+    loss : Loss, default Squared()
+        Only the squared loss is offered, since no other has a solution that is linear in ``lam``.
 
     Returns
     -------
@@ -159,7 +164,10 @@ def recovery_window(
         sample_weight=sample_weight,
         ridge=ridge,
         positive=positive,
+        loss=loss,
+        offset=offset,
     )
+    problem.require_squared("recovery_window", "call witness at each lam of interest")
     problem.require_in_range()
     p, names, scaled = problem.p, problem.names, problem.scaled
     signs = np.sign(read_coefficients(truth, "truth", p, names))
@@ -178,8 +186,8 @@ def recovery_window(
     lower, upper, safe_lower, safe_upper = units.unscale_lams(
         [interval.lower, interval.upper, interval.safe_lower, interval.safe_upper]
     ).tolist()
-    offset, slope = np.zeros((2, scaled.width))
-    offset[columns] = units.unscale_coefs(columns, point.a)
+    at_zero, slope = np.zeros((2, scaled.width))
+    at_zero[columns] = units.unscale_coefs(columns, point.a)
     slope[columns] = times_power(-point.b, units.coef_exponents(columns) - units.lam)
     dual_offset, dual_slope = np.where(problem.penalty.penalised, [point.d, point.c], 0.0)
     return RecoveryWindow(
@@ -194,7 +202,7 @@ def recovery_window(
         tied=interval.tied,
         support=np.flatnonzero(signs),
         signs=signs.astype(np.intp),
-        coef_offset=offset[:p],
+        coef_offset=at_zero[:p],
         coef_slope=slope[:p],
         dual_offset=dual_offset[:p],
         dual_slope=units.unscale_lams(dual_slope[:p]),

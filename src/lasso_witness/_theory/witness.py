@@ -115,13 +115,14 @@ def witness(
     lam: float,
     truth: ArrayLike,
     *,
-    loss: Loss = SQUARED,
     intercept: bool = False,
     standardize: bool = False,
     penalty_weight: ArrayLike | None = None,
     sample_weight: ArrayLike | None = None,
     ridge: float = 0.0,
     positive: bool | ArrayLike = False,
+    loss: Loss = SQUARED,
+    offset: ArrayLike | None = None,
 ) -> Witness:
     r"""Run the primal-dual witness construction for :math:`\ell(w) + \lambda\|w\|_1`.
 
@@ -151,8 +152,6 @@ def witness(
         Positive.
     truth : array_like, shape (p,), or a fit
         The true coefficients. The verdicts depend only on their signs.
-    loss : Loss, default Squared()
-        Any smooth convex loss; see `lasso_witness.losses`.
     intercept : bool, default False
         The intercept is always in the restricted problem, and its sign is not judged.
     standardize : bool, default False
@@ -171,6 +170,10 @@ def witness(
         These columns are held at or above zero in Step 2. Step 5 asks only that their duals be
         below 1, and Step 6 fails if ``truth`` is negative in one. Such a column is judged even
         if its weight is 0: on the support by its sign, and off it by the sign of its gradient.
+    loss : Loss, default Squared()
+        Any smooth convex loss; see `lasso_witness.losses`.
+    offset : array_like, shape (n,), optional
+        A fixed term of each row's prediction.
 
     Returns
     -------
@@ -189,13 +192,14 @@ def witness(
     problem = read_problem(
         X,
         y,
-        loss=loss,
         intercept=intercept,
         standardize=standardize,
         penalty_weight=penalty_weight,
         sample_weight=sample_weight,
         ridge=ridge,
         positive=positive,
+        loss=loss,
+        offset=offset,
     )
     problem.require_in_range()
     lam, true_coef = read_lam(lam), read_coefficients(truth, "truth", problem.p, problem.names)
