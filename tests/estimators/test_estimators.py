@@ -52,7 +52,8 @@ def test_feature_names_follow_scikit_learn(make):
 def test_agrees_with_scikit_learn_at_tight_tolerance(form, weighted, intercept):
     X, y, weights = problem()
     weights = weights if weighted else None
-    for name, options in (("Lasso", {"alpha": 0.2}), ("LassoCV", {"alphas": 25})):
+    # Both default to a grid of 100, whose size scikit-learn 1.6 takes under another name.
+    for name, options in (("Lasso", {"alpha": 0.2}), ("LassoCV", {})):
         options = options | {"fit_intercept": intercept}
         ours = getattr(lw.estimators, name)(**options).fit(form(X), y, weights)
         theirs = getattr(linear_model, name)(**options, **TIGHT).fit(X, y, weights)
@@ -228,7 +229,9 @@ def test_select_from_model_keeps_the_support(unit, threshold):
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
 def test_the_certificate_names_interchangeable_columns(make, frame):
     X, y, _ = problem()
-    model = make().fit(frame({"dose": X[:, 0], "copy": X[:, 0], "age": X[:, 1]}), y)
+    table = frame({"dose": X[:, 0], "copy": X[:, 0], "age": X[:, 1]})
+    model = make().fit(table, y)
+    assert_allclose(model.predict(table), X[:, [0, 0, 1]] @ model.coef_ + model.intercept_)
     assert list(model.feature_names_in_) == ["dose", "copy", "age"]
     assert model.certificate_.unique is False
     assert "copy" in model.certificate_.reason

@@ -23,6 +23,7 @@ from .._support.inputs import (
     stack_labelled_rows,
 )
 from .._support.labels import Labels, column_labels, numbers_as_labels, require_same_columns
+from .._support.libraries import as_frame
 from .._support.scalars import read_positive, read_switch
 
 _Read = TypeVar("_Read")
@@ -113,6 +114,9 @@ class ProvedRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         with naming_our_options():
             fit = least_norm_fit(design, y, alpha, **options)
         validate_data(self, stack_labelled_rows(X), reset=True, skip_check_array=True)
+        if design.names and as_frame(X, "X") is not None:
+            # An old scikit-learn does not see the names of a new polars frame.
+            self.feature_names_in_ = np.array(design.names, dtype=object)
         self._column_labels = design.names or ()
         self.coef_ = fit.coef.copy()
         self.intercept_ = fit.intercept
@@ -121,8 +125,10 @@ class ProvedRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def _require_fitted_columns(self, X: MatrixLike) -> None:
         labels, named = column_labels(X), hasattr(self, "feature_names_in_")
         fitted = tuple(self.feature_names_in_) if named else self._column_labels
+        if named and labels == fitted:
+            return
         if labels is not None and fitted is not None:
-            if named and labels != fitted and not labels[0].isdecimal():
+            if named and not labels[0].isdecimal():
                 # Code written for scikit-learn expects its own error about text names.
                 validate_data(self, X, reset=False, skip_check_array=True)
             require_same_columns(labels, fitted or numbers_as_labels(self.n_features_in_))
