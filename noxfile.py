@@ -39,6 +39,13 @@ def tests(session: nox.Session) -> None:
 
 
 @nox.session
+def slow(session: nox.Session) -> None:
+    """Run the tests on large problems, which ``tests`` leaves out."""
+    install(session, "test")
+    session.run("pytest", "-n", "auto", "-m", "slow", *session.posargs, env=ONE_THREAD)
+
+
+@nox.session
 def minimum(session: nox.Session) -> None:
     """Run the tests with the oldest version of each dependency that pyproject.toml allows."""
     project = PROJECT["project"]
