@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
@@ -226,7 +227,7 @@ def test_select_from_model_keeps_the_support(unit, threshold):
 
 
 @each_estimator
-@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
 def test_the_certificate_names_interchangeable_columns(make, frame):
     X, y, _ = problem()
     table = frame({"dose": X[:, 0], "copy": X[:, 0], "age": X[:, 1]})
@@ -235,6 +236,11 @@ def test_the_certificate_names_interchangeable_columns(make, frame):
     assert list(model.feature_names_in_) == ["dose", "copy", "age"]
     assert model.certificate_.unique is False
     assert "copy" in model.certificate_.reason
+    assert model.coef_[0] == pytest.approx(model.coef_[1])
+    new = {"dose": [0.0], "copy": [0.0], "age": [0.0]}
+    assert model.predict(frame(new)) == model.intercept_
+    with pytest.raises(ValueError, match="order"):
+        model.predict(frame(dict(reversed(new.items()))))
 
 
 @each_estimator

@@ -23,7 +23,7 @@ from .._support.inputs import (
     stack_labelled_rows,
 )
 from .._support.labels import Labels, column_labels, numbers_as_labels, require_same_columns
-from .._support.libraries import as_frame
+from .._support.libraries import is_pandas
 from .._support.scalars import read_positive, read_switch
 
 _Read = TypeVar("_Read")
@@ -114,10 +114,10 @@ class ProvedRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         with naming_our_options():
             fit = least_norm_fit(design, y, alpha, **options)
         validate_data(self, stack_labelled_rows(X), reset=True, skip_check_array=True)
-        if design.names and as_frame(X, "X") is not None:
-            # An old scikit-learn does not see the names of a new polars frame.
-            self.feature_names_in_ = np.array(design.names, dtype=object)
         self._column_labels = design.names or ()
+        if not is_pandas(X) and (labels := column_labels(X)) is not None:
+            # scikit-learn 1.6 overlooks the names in recent polars frames.
+            self.feature_names_in_ = np.array(labels, dtype=object)
         self.coef_ = fit.coef.copy()
         self.intercept_ = fit.intercept
         self.certificate_ = fit.certificate
@@ -125,14 +125,13 @@ class ProvedRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def _require_fitted_columns(self, X: MatrixLike) -> None:
         labels, named = column_labels(X), hasattr(self, "feature_names_in_")
         fitted = tuple(self.feature_names_in_) if named else self._column_labels
-        if named and labels == fitted:
+        if labels is None or fitted is None:
+            validate_data(self, X, reset=False, skip_check_array=True)
             return
-        if labels is not None and fitted is not None:
-            if named and not labels[0].isdecimal():
-                # Code written for scikit-learn expects its own error about text names.
-                validate_data(self, X, reset=False, skip_check_array=True)
-            require_same_columns(labels, fitted or numbers_as_labels(self.n_features_in_))
-        validate_data(self, X, reset=False, skip_check_array=True)
+        if named and labels != fitted and is_pandas(X) and X.columns.inferred_type == "string":
+            # Code written for scikit-learn expects its own error about text names.
+            validate_data(self, X, reset=False, skip_check_array=True)
+        require_same_columns(labels, fitted or numbers_as_labels(self.n_features_in_))
 
 
 @contextmanager
