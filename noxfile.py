@@ -62,6 +62,14 @@ def campaign(session: nox.Session) -> None:
 
 
 @nox.session
+def mutants(session: nox.Session) -> None:
+    """Break each guard and rounding term of the proof in turn, and check that a test fails."""
+    install(session, "test")
+    env = ONE_THREAD | {"PYTHONPATH": "tests"}
+    session.run("python", "-m", "mutants", *session.posargs, env=env)
+
+
+@nox.session
 def lint(session: nox.Session) -> None:
     """Check style everywhere, and types and the direction of imports in the source."""
     install(session, "lint")

@@ -1,0 +1,42 @@
+"""Run tests against a copy of the package.
+
+Workers are forked from a process that has imported this module. So it loads what is slow to
+load, but never the package itself.
+"""
+
+import importlib
+import os
+import sys
+from contextlib import redirect_stdout
+
+import numba
+import pytest
+
+from . import ROOT
+
+for name in ("flint", "hypothesis", "matplotlib.pyplot", "narwhals", "sklearn.linear_model"):
+    importlib.import_module(name)
+numba.njit(lambda: 0)()  # the first kernel sets up the compiler, even if it comes from the cache
+
+
+class Failures:
+    """A pytest plugin that lists the tests that fail, and the kind of each failure."""
+
+    def __init__(self):
+        self.found = []
+
+    def pytest_exception_interact(self, node, call):
+        self.found.append((node.name, call.excinfo.typename))
+
+
+def run_tests(folder, tests, pipe):
+    """Send back pytest's exit code and the failures. Its output goes to ``folder/log``."""
+    sys.path.insert(0, str(folder))
+    os.environ["PYTHONPATH"] = os.pathsep.join([str(folder), str(ROOT / "tests")])
+    os.chdir(ROOT / "tests")
+    package, failures = importlib.import_module("lasso_witness"), Failures()
+    assert package.__file__.startswith(str(folder))
+    with (folder / "log").open("w", encoding="utf-8") as log, redirect_stdout(log):
+        options = ["-xq", "--tb=line", "-p", "no:cacheprovider", "--disable-plugin-autoload"]
+        code = pytest.main([*options, *tests], plugins=[failures])
+    pipe.send((int(code), failures.found))
