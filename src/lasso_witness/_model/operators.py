@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import scipy
 
-from .._support.arrays import Floats, Indices, Mask, Matrix, to_dense
+from .._support.arrays import Floats, Indices, Mask, Matrix, read_only, to_dense
 
 # A piece of X with this many entries stays in the processor's cache while it is used.
 BLOCK_ENTRIES = 2**17
@@ -131,7 +131,7 @@ class Dense(Operator):
     """A contiguous array, in either order."""
 
     def __init__(self, matrix: Floats) -> None:
-        super().__init__(matrix)
+        super().__init__(read_only(matrix.view()))
         self.fill, self._column_cost = 1.0, self.n
         self.tall = self.n >= _TALL_RATIO * self.p and matrix.size > _TALL_ENTRIES
         self._by_columns = bool(matrix.flags.f_contiguous)
@@ -208,6 +208,7 @@ class Sparse(Operator):
     """A CSC matrix with sorted rows and no repeated entries. Nothing here makes it dense."""
 
     def __init__(self, matrix: Any) -> None:
+        matrix.data = read_only(matrix.data.view())  # the reader made this object, not the user
         super().__init__(matrix)
         if self.n >= _MOST_SPARSE_ROWS:
             msg = f"X has {self.n:,} rows, but a sparse matrix is limited to 2**31 - 1."

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._support.arrays import Floats, Indices, Matrix, Names, freeze_arrays
+from .._support.arrays import Floats, Indices, Matrix, Names, freeze_arrays, read_only
 from .._support.inputs import require_finite
 from .operators import ALL_ROWS, Operator, as_operator
 from .options import Options
@@ -181,7 +181,7 @@ class ScaledProblem:
             own = 0 if self.penalty.scale is None else np.frexp(self.penalty.scale)[1]
             exponents = np.maximum(exponents, own + math.frexp(options.ridge)[1] // 2)
         X = X.rescaled(-exponents)
-        return _Survey(X, np.append(exponents, 0), *X.survey(self.row_weight, weighted))
+        return _Survey(X, read_only(np.append(exponents, 0)), *X.survey(self.row_weight, weighted))
 
     def _has_tiny_column(self, X: Operator, squares: Floats) -> bool:
         if squares.min() >= 1 / _SQUARES_RANGE:

@@ -52,6 +52,7 @@ def compare(problem: Problem, known: Solution, evidence: Evidence, claimed: Floa
     gaps = np.abs(claimed - known.coef) + evidence.errors
     distance = float(gaps.max(where=~movable, initial=0.0))
     distance = math.nextafter(distance * _ROUNDED_UP, math.inf) if distance else 0.0
+    margin = known.certificate.margin
     if evidence.others is not None and evidence.groups:
         others = evidence.others.copy()
         unused = [j for j in others.columns if signed[j] and claimed[j] == 0]
@@ -68,7 +69,9 @@ def compare(problem: Problem, known: Solution, evidence: Evidence, claimed: Floa
                 "it without also selecting a column that coef leaves out.",
             )
         distance = max(distance, others.distance({j: float(claimed[j]) for j in others.columns}))
-    return replace(known.certificate, coef_error=distance)
+        if problem.penalty.penalised[unused].any():
+            margin = 0.0  # the known minimiser may select this tied column, but coef leaves it out
+    return replace(known.certificate, coef_error=distance, margin=margin)
 
 
 def explain_objection(problem: Problem, objection: Objection) -> str:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .._model.problem import Problem
-from .._support.arrays import Floats, Indices
+from .._support.arrays import Floats, Indices, freeze_arrays
 from .._support.results import describe
 from .certificate import Certificate
 from .claims import Vetted
@@ -26,6 +26,9 @@ class Evidence:
     ties: dict[int, int] = field(default_factory=dict)  # unused columns on their boundary
     others: "SolutionSet | None" = None
 
+    def __post_init__(self) -> None:
+        freeze_arrays(self)
+
     @property
     def groups(self) -> tuple[tuple[int, ...], ...]:
         """The groups of columns between which the minimisers move weight."""
@@ -43,6 +46,9 @@ class Solution:
     dual: Floats
     certificate: Certificate
     evidence: Evidence | None
+
+    def __post_init__(self) -> None:
+        freeze_arrays(self)  # a solution passes through the search on its way to the user
 
     def at(self, lam: float) -> "Solution":
         """Return this solution, after checking that it answers the question asked. (V3)."""
@@ -63,6 +69,9 @@ class Solutions:
     objectives: Floats
     duals: Floats
     certificates: list[Certificate]
+
+    def __post_init__(self) -> None:
+        freeze_arrays(self)
 
     def only(self, evidence: Evidence | None) -> Solution:
         """Return the one fit of a batch of one."""

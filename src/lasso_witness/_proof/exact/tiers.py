@@ -174,8 +174,9 @@ class ExactTiers:
         certificate = proved_exactly(self.problem, float(errors[:p].max()), margin, others.groups)
         evidence = Evidence(claim, errors[:p], ties=dict(findings.ties), others=others)
         solution = in_user_units(self.working_set, claim, [certificate]).only(evidence)
-        solution.dual[list(findings.duals)] = list(findings.duals.values())
-        return solution
+        dual = solution.dual.copy()
+        dual[list(findings.duals)] = list(findings.duals.values())
+        return replace(solution, dual=dual)
 
     def _state(
         self, point: Stationary, claim: Vetted, upper: Floats, findings: Findings, budget: Budget

@@ -109,7 +109,10 @@ class WorkingSet:
 
         This takes one pass over X, however many rows of coefficients there are.
         """
-        scaled, lams, coefs = self.scaled, lams.copy(), coefs.copy()
+        scaled, lams, coefs = self.scaled, lams.astype(np.float64), coefs.astype(np.float64)
+        if lams.shape != coefs.shape[:1] or coefs.shape[1] > len(self):
+            msg = "Give one penalty for each row of coefficients, on columns that are in the set."
+            raise ValueError(msg)
         columns = self.columns if coefs.shape[1] == len(self) else self.columns[: coefs.shape[1]]
         residuals, predictions = self._residuals(coefs)
         dual = scaled.correlate(residuals)
@@ -190,7 +193,9 @@ class WorkingSet:
         """Fill the new rows of the Gram matrix for tall X, where the set may be most of X."""
         scaled, size = self.scaled, len(self)
         total = np.zeros((size - old, size))
-        for rows in list(scaled.X.strips(size, LEAST_STRIP))[:: self._stride]:
+        # Every entry of a sampled Gram matrix must sum the same rows, however the set grows. (T1)
+        strips = scaled.X.strips(size if self._stride == 1 else scaled.width, LEAST_STRIP)
+        for rows in list(strips)[:: self._stride]:
             strip = scaled.gather(self.columns, rows)
             total += scaled.weigh(strip[old:], rows) @ strip.T
         self._gram[old:size, :size] = total
