@@ -106,7 +106,7 @@ def _draw(result: "lw.Witness", fit: "lw.Fit", file_format: str) -> bytes:
         top, bottom = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
         top.suptitle("The witness on the lecture's Rademacher design", fontweight="bold")
         lw.plot.witness(result, axes=top.subplots(1, 2))
-        title = f"The lasso on the diabetes data: {fit.certificate.status}"
+        title = f"The lasso on the diabetes data: {'proved' if fit else 'undecided'}"
         bottom.suptitle(title, fontweight="bold")
         left, right = bottom.subplots(1, 2)
         lw.plot.dual(fit, ax=left)

@@ -240,7 +240,7 @@ def test_stopping_short_warns_and_fails_the_witness():
     ("loss", "y", "error", "message"),
     [
         (LOGISTIC, [0, 1, 2], ValueError, r"exactly two classes .* has 3 \(0, 1, 2\)"),
-        (LOGISTIC, [1, 1, 1], ValueError, "exactly two classes"),
+        (LOGISTIC, [2, 2, 2], ValueError, "exactly two classes"),
         (POISSON, [1, -2, 0], ValueError, r"negative \(-2\) at position 1"),
         (losses.Logistic, [0, 1, 1], TypeError, r"Logistic\(\)"),
         ("logistic", [0, 1, 1], TypeError, "value, gradient and hessian"),

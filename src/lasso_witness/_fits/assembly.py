@@ -15,7 +15,7 @@ def proved_fit(solver: Solver, lam: float) -> Fit:
     found, problem = solver.solve(lam).at(lam), solver.problem
     if not found.certificate:
         warn(f"The fit at lam={lam:g} is not proved. {found.certificate.reason}", UndecidedWarning)
-    about = found.certificate, problem.names, problem.options
+    about = found.certificate, problem.names, problem.options, problem.classes
     return Fit(found.coef, found.intercept, lam, found.dual, found.objective, *about)
 
 
@@ -51,10 +51,10 @@ def proved_path(solver: Solver, lams: Floats) -> LassoPath:
     if len(row_of) < count:
         coefs, intercepts, objectives = coefs[rows], intercepts[rows], objectives[rows]
     fits = read_only(coefs), intercepts, objectives
-    path = LassoPath(lams, *fits, problem.names, *kept, problem.options)
+    path = LassoPath(lams, *fits, problem.names, *kept, problem.options, problem.classes)
     if not path:
-        undecided = [fit for fit in path if not fit]
+        undecided = [i for i, certificate in enumerate(kept[1]) if not certificate]
         first = undecided[0]
-        message = f"{len(undecided)} of {count} fits are not proved, as at lam={first.lam:g}. "
-        warn(message + first.certificate.reason, UndecidedWarning)
+        message = f"{len(undecided)} of {count} fits are not proved, as at lam={lams[first]:g}. "
+        warn(message + kept[1][first].reason, UndecidedWarning)
     return path

@@ -8,7 +8,6 @@ from .._model.problem import read_problem
 from .._proof.certificate import Certificate, Status
 from .._search.solver import Solver
 from .._support.arrays import MatrixLike
-from .._support.inputs import read_coefficients
 from .._support.scalars import read_lam
 from .._support.warnings import UndecidedWarning, warn
 
@@ -40,10 +39,12 @@ def certify(
         The problem, as for :func:`lasso`.
     coef : array of shape (p,)
         Coefficients from any solver, in the units of the data and without the intercept.
-        A fit or a fitted model stands for its coefficients.
+        A fit or a fitted model stands for its coefficients. A classifier's classes are matched
+        to those of y by their labels.
     intercept, standardize, penalty_weight, sample_weight, ridge, positive, loss, offset
         As for :func:`lasso`. scikit-learn's ``Lasso`` fits an intercept by default, so its
-        coefficients need ``intercept=True``.
+        coefficients need ``intercept=True``. Its ℓ1 ``LogisticRegression`` has
+        ``lam = 1 / (n * C)``. Your own loss is refused, since nothing can be proved for it.
 
     Returns
     -------
@@ -73,7 +74,7 @@ def certify(
         loss=loss,
         offset=offset,
     )
-    claimed = read_coefficients(coef, "coef", problem.p, problem.names)
+    claimed = problem.read_coefficients(coef, "coef")
     solver = Solver(problem)
     certificate = solver.verifier.certify(solver.solve(lam).at(lam), claimed)
     if certificate.status is Status.UNDECIDED:

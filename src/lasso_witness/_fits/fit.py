@@ -11,12 +11,15 @@ from .._model.coefficients import Coefficients, option_facts
 from .._model.options import Options
 from .._proof.certificate import Certificate, Status, proved_strictly
 from .._support.arrays import Floats, Names
+from .._support.classes import Classes, class_facts
 from .._support.results import Result, Table, public
 
 _NARROW_MARGIN = 1e-12
 _NARROW_NOTE = (
     "A column left out is all but tied, so rounding the data or lam differently could select it."
 )
+_UNPROVED = "not proved"
+_OWN_LOSS_NOTE = "This loss has no rigorous bounds, so the result is floating point."
 
 
 @public("lasso_witness")
@@ -38,12 +41,15 @@ class Fit(Coefficients):
         and excluded columns.
     objective : float
         The objective's value.
-    certificate : Certificate
-        The proof of the signs, and whether the solution is unique.
+    certificate : Certificate or None
+        The proof of the signs, and whether the solution is unique. It is None for your own loss,
+        where nothing is proved, so such a fit is false even if it is accurate.
     feature_names : tuple of str or None
         The column names, if X had any.
     options : Options or None
         What was solved; None in a result stored by version 0.1.0.
+    classes : tuple or None
+        For the logistic loss, the negative class and then the positive one.
     """
 
     coef: Floats
@@ -51,17 +57,23 @@ class Fit(Coefficients):
     lam: float
     dual: Floats
     objective: float
-    certificate: Certificate
+    certificate: Certificate | None
     feature_names: Names
     options: Options | None = None
+    classes: Classes = None
 
     def __bool__(self) -> bool:
         return bool(self.certificate)
 
     def _table(self) -> Table:
         certificate = self.certificate
-        facts = [("lam", self.lam), *option_facts(self.options), ("objective", self.objective)]
+        facts = [("lam", self.lam), *option_facts(self.options), *class_facts(self.classes)]
+        facts += [("objective", self.objective)]
         facts += [("intercept", self.intercept)] if self.intercept else []
+        if certificate is None:
+            return self._coefficient_table(
+                "Lasso fit", [*facts, ("status", _UNPROVED)], [_OWN_LOSS_NOTE]
+            )
         facts += certificate._facts()
         notes = [] if certificate.unique else [certificate.reason]
         if certificate.unique and certificate.margin < _NARROW_MARGIN:
@@ -85,11 +97,13 @@ class LassoPath(Result):
     intercepts, objectives : ndarray of shape (m,)
         The intercept and the objective's value at each penalty.
     certificates : tuple of Certificate
-        The certificate at each penalty.
+        The certificate at each penalty; each is None for your own loss.
     feature_names : tuple of str or None
         The column names, if X had any.
     options : Options or None
         What was solved; None in a result stored by version 0.1.0.
+    classes : tuple or None
+        For the logistic loss, the negative class and then the positive one.
     """
 
     lams: Floats
@@ -98,8 +112,9 @@ class LassoPath(Result):
     objectives: Floats
     feature_names: Names
     _duals: tuple[Floats, ...] = field(repr=False)
-    certificates: tuple[Certificate, ...]
+    certificates: tuple[Certificate | None, ...]
     options: Options | None = None
+    classes: Classes = None
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "_proofs" in state:
@@ -120,23 +135,23 @@ class LassoPath(Result):
     def __getitem__(self, index: int) -> Fit:
         i = operator.index(index)
         intercept, lam, value = (float(v[i]) for v in (self.intercepts, self.lams, self.objectives))
-        about = self.certificates[i], self.feature_names, self.options
+        about = self.certificates[i], self.feature_names, self.options, self.classes
         return Fit(self.coefs[i], intercept, lam, self._duals[i], value, *about)
 
     def __iter__(self) -> Iterator[Fit]:
         return map(self.__getitem__, range(len(self)))
 
     def _table(self) -> Table:
-        certificates = self.certificates
-        facts = [
-            *option_facts(self.options),
-            ("proved", sum(c.status is Status.PROVED for c in certificates)),
-            ("not unique", sum(c.unique is False for c in certificates)),
-        ]
+        known = [certificate for certificate in self.certificates if certificate is not None]
+        statuses = [c.status.value for c in known] or [_UNPROVED] * len(self)
+        facts = [*option_facts(self.options), *class_facts(self.classes)]
+        if known:
+            facts += [
+                ("proved", sum(c.status is Status.PROVED for c in known)),
+                ("not unique", sum(c.unique is False for c in known)),
+            ]
         shown = np.unique(np.linspace(0, len(self) - 1, 10).round().astype(int)).tolist()
-        rows = [
-            (i, self.lams[i], np.count_nonzero(self.coefs[i]), certificates[i].status.value)
-            for i in shown
-        ]
+        rows = [(i, self.lams[i], np.count_nonzero(self.coefs[i]), statuses[i]) for i in shown]
         title = f"Lasso path: {len(self)} penalties, {self.coefs.shape[1]} columns"
-        return Table(title, facts, ("index", "lam", "selected", "status"), rows)
+        notes = [] if known else [_OWN_LOSS_NOTE]
+        return Table(title, facts, ("index", "lam", "selected", "status"), rows, notes)

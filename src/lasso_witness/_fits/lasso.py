@@ -4,13 +4,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._model.arithmetic import standard_arithmetic
-from .._model.losses import SQUARED, Loss
+from .._model.losses import SQUARED, Loss, has_proof
 from .._model.problem import read_problem
 from .._search.solver import Solver
 from .._support.arrays import Floats, MatrixLike
 from .._support.inputs import read_vector
 from .._support.scalars import read_lam
 from .assembly import proved_fit, proved_path
+from .descent import Descender, unproved_fit, unproved_path
 from .fit import Fit, LassoPath
 
 
@@ -35,7 +36,7 @@ def lasso(
 
     .. math::
 
-        \frac{\sum_i s_i (y_i - b - x_i^\top w)^2}{2\sum_i s_i}
+        \frac{\sum_i s_i \, f(b + o_i + x_i^\top w,\, y_i)}{\sum_i s_i}
         + \lambda \sum_j v_j d_j |w_j| + \frac{\text{ridge}}{2} \sum_j d_j^2 w_j^2 .
 
     There is no tolerance to set: the solver stops when it has a proof. If there are many
@@ -46,7 +47,8 @@ def lasso(
     X : array, sparse matrix or data frame of shape (n, p)
         The design. Values are read as float64; column names carry over to the result.
     y : array of shape (n,) or (n, 1)
-        The response.
+        The response. For the logistic loss it holds any two labels, and the fit's ``classes``
+        says which is positive.
     lam : float
         The penalty :math:`\lambda > 0`. It is scikit-learn's ``alpha``.
     intercept : bool, default False
@@ -63,11 +65,24 @@ def lasso(
         The weight of the squared penalty, which makes this the elastic net.
     positive : bool or array of bool of shape (p,), default False
         Whether the coefficients are held at or above zero: all of them, or those marked.
+    loss : Loss, default Squared()
+        The :math:`f`: ``Squared()``, ``Logistic()``, ``Poisson()`` or ``Huber(delta)`` from
+        :mod:`lasso_witness.losses`, or your own, which is solved in floating point alone.
+    offset : array of shape (n,), optional
+        The :math:`o_i`, a fixed term of each row's prediction, such as the log of an exposure.
 
     Returns
     -------
     Fit
-        Its certificate is "proved" or, with an :class:`UndecidedWarning`, "undecided".
+        Its certificate is "proved" or, with an :class:`UndecidedWarning`, "undecided". For your own
+        loss it is None.
+
+    Raises
+    ------
+    ValueError
+        If there is no minimiser. That happens only where the intercept or unpenalised columns can
+        run off to infinity: with one class, with classes that those columns separate, or with zero
+        counts that they can fit exactly.
 
     See Also
     --------
@@ -96,6 +111,8 @@ def lasso(
         loss=loss,
         offset=offset,
     )
+    if not has_proof(problem.loss):
+        return unproved_fit(Descender(problem), lam)
     return proved_fit(Solver(problem), lam)
 
 
@@ -156,6 +173,9 @@ def lasso_path(
         loss=loss,
         offset=offset,
     )
+    if not has_proof(problem.loss):
+        descender = Descender(problem)
+        return unproved_path(descender, _default_lams(descender) if grid is None else grid)
     solver = Solver(problem)
     return proved_path(solver, _default_lams(solver) if grid is None else grid)
 
@@ -177,8 +197,10 @@ def lam_max(
     r"""Return the least float penalty at which the lasso selects no penalised column.
 
     Without options this is :math:`\|X^\top y\|_\infty / n`, computed exactly and rounded upward.
-    With so many unpenalised columns that this passes the work limit, it is an upper bound that
-    exceeds the exact value by no more than the rounding errors could.
+    Where the last digit cannot be decided, it is an upper bound that exceeds the exact value by no
+    more than the rounding errors could. That takes so many unpenalised columns that the work limit
+    is passed or, for a loss other than the squared one, an exact value on or next to a float.
+    For your own loss it is computed in floating point, and is not a bound.
 
     Parameters
     ----------
@@ -210,7 +232,7 @@ def lam_max(
         loss=loss,
         offset=offset,
     )
-    return Solver(problem).lam_max()
+    return (Solver(problem) if has_proof(problem.loss) else Descender(problem)).lam_max()
 
 
 def _read_lams(lams: ArrayLike) -> Floats:
@@ -222,7 +244,7 @@ def _read_lams(lams: ArrayLike) -> Floats:
     return grid
 
 
-def _default_lams(solver: Solver) -> Floats:
+def _default_lams(solver: Solver | Descender) -> Floats:
     top = solver.lam_max()
     grid = top * np.logspace(0, -2 if solver.problem.n < solver.problem.p else -3, 100)
     if grid[-1] == 0:

@@ -2,22 +2,18 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from .._model.arithmetic import standard_arithmetic
 from .._model.coefficients import Coefficients
-from .._model.losses import SQUARED, Loss, Poisson
+from .._model.losses import SQUARED, Loss
 from .._model.problem import read_problem
-from .._search.newton import MAX_STEPS, Objective, minimise
+from .._search.newton import MAX_STEPS
 from .._support.arrays import Floats, MatrixLike, Names
+from .._support.classes import Classes, class_facts
 from .._support.results import Table, public
 from .._support.scalars import read_count, read_lam
-from .._support.warnings import ConvergenceWarning, warn
-
-# A fit whose dual vector is further than this from the subdifferential has not converged, even if
-# rounding is to blame.
-_DUAL_TOLERANCE = 1e-3
+from .descent import Descender
 
 
 @public("lasso_witness.solvers")
@@ -42,6 +38,8 @@ class NewtonFit(Coefficients):
     loss : str
         The name of the loss.
     feature_names : tuple of str or None
+    classes : tuple or None
+        For the logistic loss, the negative class and then the positive one.
     """
 
     coef: Floats
@@ -53,6 +51,7 @@ class NewtonFit(Coefficients):
     history: Floats
     loss: str
     feature_names: Names
+    classes: Classes = None
 
     def __bool__(self) -> bool:
         return self.converged
@@ -60,6 +59,7 @@ class NewtonFit(Coefficients):
     def _table(self) -> Table:
         facts = [
             ("lam", self.lam),
+            *class_facts(self.classes),
             ("objective", self.objective),
             ("intercept", self.intercept),
             ("steps", len(self.history) - 1),
@@ -86,7 +86,7 @@ def proximal_newton(
     Each step solves the lasso for the loss's quadratic model, on the support and the columns
     that most violate optimality, then backtracks until the objective falls. The solver stops when
     the optimality conditions hold to within rounding, so there is no tolerance to choose. The
-    result is floating point; for squared loss, `lasso` also proves its answer.
+    result is floating point; for the built-in losses, `lasso` also proves its answer.
 
     Separable classes are no obstacle: for ``lam > 0`` the penalty keeps the solution finite.
 
@@ -123,31 +123,16 @@ def proximal_newton(
     """
     problem = read_problem(X, y, loss=loss, intercept=intercept)
     lam, max_steps = read_lam(lam), read_count(max_steps, "max_steps")
-    problem.require_in_range()
-    if problem.options.intercept and isinstance(loss, Poisson) and not problem.y.any():
-        msg = "y is all zeros, so the Poisson intercept has no finite value; use intercept=False."
-        raise ValueError(msg)
-    scaled, p = problem.scaled, problem.p
-    columns = np.arange(scaled.width)
-    objective = Objective.of(problem, scaled.units.scale_lam(lam), columns)
-    found = minimise(objective, max_steps)
-    resolved = found.dual_error <= _DUAL_TOLERANCE
-    if found.stationary and not resolved:
-        msg = (
-            f"At lam={lam:g}, rounding error hides the optimality conditions: the dual vector is "
-            f"off by up to {found.dual_error:.2g}, so the signs may be wrong. Use a larger lam."
-        )
-        warn(msg, ConvergenceWarning)
-    coefs, intercepts = scaled.user_coefs(columns, found.coef[None])
-    history = scaled.user_objectives(np.array(found.history))
+    found = Descender(problem, from_zero=True).solve(lam, max_steps)
     return NewtonFit(
-        coef=coefs[0, :p],
-        intercept=float(intercepts[0]),
+        coef=found.coef,
+        intercept=found.intercept,
         lam=lam,
-        objective=float(history[-1]),
-        dual=-objective.gradient(found.coef)[:p] / objective.price[:p],
-        converged=found.stationary and resolved,
-        history=history,
-        loss=objective.loss.name,
+        objective=float(found.history[-1]),
+        dual=found.dual,
+        converged=found.converged,
+        history=found.history,
+        loss=type(loss).__name__,
         feature_names=problem.names,
+        classes=problem.classes,
     )

@@ -13,6 +13,7 @@ from .._model.problem import read_problem
 from .._proof.certificate import name_groups
 from .._search.solver import Solver
 from .._support.arrays import Floats, Indices, MatrixLike, Names
+from .._support.classes import Classes, class_facts
 from .._support.results import Result, Table, label, listing, public
 from .._support.scalars import read_lam
 
@@ -38,6 +39,8 @@ class CoefficientRanges(Result):
         The column names, if X had any.
     options : Options or None
         The problem's options; None in a result stored by version 0.1.0.
+    classes : tuple or None
+        For the logistic loss, the negative class and then the positive one.
     """
 
     lower: Floats
@@ -49,6 +52,7 @@ class CoefficientRanges(Result):
     lam: float
     feature_names: Names
     options: Options | None = None
+    classes: Classes = None
 
     @property
     def unique(self) -> bool:
@@ -66,7 +70,7 @@ class CoefficientRanges(Result):
             "in some": self.sometimes,
             "in none": self.never,
         }
-        facts = [("lam", self.lam), *option_facts(self.options)]
+        facts = [("lam", self.lam), *option_facts(self.options), *class_facts(self.classes)]
         facts += [(kind, listing(names, columns.tolist())) for kind, columns in kinds.items()]
         varying = [j for group in self.groups for j in group]
         steady = np.setdiff1d(self.always, varying).tolist()
@@ -103,7 +107,7 @@ def coefficient_ranges(
     X, y, lam
         The problem, as for :func:`lasso`.
     intercept, standardize, penalty_weight, sample_weight, ridge, positive, loss, offset
-        As for :func:`lasso`.
+        As for :func:`lasso`, except that your own loss is refused: nothing can be proved for it.
 
     Returns
     -------
@@ -150,4 +154,5 @@ def coefficient_ranges(
     lower, upper, groups = ranges
     always, never = (lower > 0) | (upper < 0), (lower == 0) & (upper == 0)
     kinds = np.flatnonzero(always), np.flatnonzero(~always & ~never), np.flatnonzero(never)
-    return CoefficientRanges(lower, upper, *kinds, groups, lam, problem.names, problem.options)
+    about = problem.names, problem.options, problem.classes
+    return CoefficientRanges(lower, upper, *kinds, groups, lam, *about)

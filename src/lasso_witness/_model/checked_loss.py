@@ -4,7 +4,7 @@ import numpy as np
 
 from .._support.arrays import Floats, Matrix, to_dense
 from .._support.inputs import read_per_row
-from .losses import Loss, has_proof
+from .losses import Loss, Poisson, has_proof
 
 # A convex loss's curvature may round below zero by this share of its largest value.
 _ROUNDED_CURVATURE = 1e-10
@@ -46,7 +46,10 @@ class CheckedLoss:
         self.loss, self.y, self.name = loss, y, type(loss).__name__
         self._weighted = row_weight is not None
         self.weight = np.ones(len(y)) if row_weight is None else row_weight / row_weight.mean()
-        self._slope_at_zero = np.abs(self.gradient(np.zeros(len(y))))
+        # A slope is a difference, whose rounding follows the size of its terms. Poisson's are the
+        # mean and the count, on any scale. For another loss, the slope at zero stands in for them.
+        cancelling = y * self.weight if type(loss) is Poisson else self.gradient(np.zeros(len(y)))
+        self._cancelling = np.abs(cancelling)
 
     def values(self, prediction: Floats) -> Floats:
         """Return each row's loss, which may be infinite far from the solution."""
@@ -77,7 +80,7 @@ class CheckedLoss:
         """Return what the gradient's rounding is relative to, given ``terms = |X| @ |coef|``."""
         terms = self.prediction_scale(terms)
         moved = hessian * terms if hessian.ndim == 1 else np.abs(hessian) @ terms
-        scale: Floats = np.abs(gradient) + self._slope_at_zero + moved
+        scale: Floats = np.abs(gradient) + self._cancelling + moved
         return scale
 
     def _call(self, method: str, prediction: Floats) -> Floats:

@@ -7,7 +7,8 @@ import numpy as np
 import scipy
 
 from .._support.arrays import Floats
-from .._support.results import MAX_LISTED, public
+from .._support.classes import read_classes
+from .._support.results import public
 from .._support.scalars import read_positive
 
 
@@ -25,6 +26,9 @@ class Loss(Protocol):
 
     Convexity is the caller's promise. Negative curvature at a point that the solver visits raises
     an error, but no finite check can establish convexity, and without it a witness shows nothing.
+
+    Nothing is proved for your own loss, so its fits have ``certificate = None``. That goes for a
+    subclass of a built-in loss too.
 
     An optional fourth method, ``read_response(y)``, checks the response and returns it recoded.
 
@@ -88,8 +92,13 @@ class Squared:
 class Logistic:
     r"""Logistic regression: :math:`\log(1 + e^{-t\eta})` for each row, with class :math:`t = \pm1`.
 
-    The solver and the witness accept any two numeric labels, and take the larger as the positive
-    class. The methods below expect 0/1 or ±1.
+    The prediction :math:`\eta` is the log of the odds of the positive class. The response may
+    hold any two labels: numbers, booleans, text or categories. The positive class is the one that
+    sorts last, so it is 1, True or "yes". An ordered categorical (pandas' and Arrow's ``ordered``,
+    polars' ``Enum``) is sorted in its own order. A result names both in its ``classes``.
+
+    A missing label is an error. A third label is one too, unless all its rows have a
+    ``sample_weight`` of 0. The methods ``value``, ``gradient`` and ``hessian`` expect 0/1 or ±1.
 
     Examples
     --------
@@ -99,18 +108,8 @@ class Logistic:
     """
 
     def read_response(self, y: Floats) -> Floats:
-        """Return the labels as 0 and 1, or raise unless there are exactly two classes."""
-        classes = np.unique(y)
-        if len(classes) != 2:
-            shown = ", ".join(f"{label:g}" for label in classes[:MAX_LISTED])
-            if len(classes) > MAX_LISTED:
-                shown += ", ..."
-            msg = (
-                f"y must hold exactly two classes for the logistic loss, but has {len(classes)} "
-                f"({shown}); code the outcome as 0 and 1, with both present."
-            )
-            raise ValueError(msg)
-        return np.where(y == classes[1], 1.0, 0.0)
+        """Return the labels as 0 and 1, with 1 for the positive class."""
+        return read_classes(y, len(y))[0]
 
     def value(self, prediction: Floats, y: Floats) -> Floats:
         """Return the loss of each row."""
@@ -134,7 +133,8 @@ class Logistic:
 class Poisson:
     r"""Poisson regression with the log link: :math:`e^\eta - y\eta` for each row.
 
-    The response holds counts or rates, none of them negative.
+    The response holds counts or rates, none of them negative. For counts over unequal exposures,
+    pass the logarithm of each exposure as ``offset``.
 
     Examples
     --------
@@ -213,6 +213,11 @@ SQUARED = Squared()
 def has_proof(loss: Loss) -> bool:
     """Say whether the verifier has bounds for a loss. A subclass may be any other function."""
     return type(loss) in (Squared, Logistic, Poisson, Huber)
+
+
+def takes_labels(loss: Loss) -> bool:
+    """Say whether a loss reads its response as the logistic loss does."""
+    return getattr(type(loss), "read_response", None) is Logistic.read_response
 
 
 def _classes(y: Floats) -> Floats:

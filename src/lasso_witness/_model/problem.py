@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._support.arrays import Floats, Mask, Matrix, MatrixLike, Names, to_dense
+from .._support.classes import Classes, orientation, read_classes
 from .._support.inputs import (
+    read_coefficients,
     read_column_mask,
-    read_data,
     read_matrix,
     read_per_column,
     read_per_row,
@@ -19,7 +20,8 @@ from .._support.inputs import (
 from .._support.results import describe
 from .._support.scalars import read_non_negative, read_switch
 from .checked_loss import read_loss, read_response
-from .losses import SQUARED, Loss, Squared
+from .existence import require_minimiser
+from .losses import SQUARED, Loss, Squared, takes_labels
 from .operators import Operator, as_operator
 from .options import Options
 from .penalty import L1
@@ -33,6 +35,7 @@ class Problem:
     ``s`` is ``options.sample_weight``; ``v`` and ``d`` are the penalty's ``weight`` and ``scale``.
     Behind the public functions the intercept is one more column, of ones, at index p.
     ``scaled`` is the same problem in the units that floating-point code works in.
+    Where the response is one of two ``classes``, y is 1 for the second and 0 for the first.
     """
 
     X: Operator
@@ -40,6 +43,7 @@ class Problem:
     names: Names
     options: Options
     penalty: L1
+    classes: Classes = None
     scaled: ScaledProblem = field(init=False)
 
     def __post_init__(self) -> None:
@@ -64,6 +68,11 @@ class Problem:
         """Whether the loss is the squared one, the only one that shifts and scales with y."""
         return type(self.loss) is Squared
 
+    def read_coefficients(self, values: object, name: str) -> Floats:
+        """Return a coefficient for each column, matched by label to the columns and the classes."""
+        coef = read_coefficients(values, name, self.p, self.names)
+        return coef * orientation(values, name, self.classes) + 0.0
+
     def require_squared(self, subject: str, remedy: str) -> None:
         """Raise unless the loss is the squared one, for a question that only it can answer."""
         if not self.squared:
@@ -86,14 +95,21 @@ class Problem:
 def read_problem(X: MatrixLike, y: ArrayLike, **options: Any) -> Problem:
     """Validate the data and the options, which are the fields of `Options`."""
     # A NaN in X is found from the column norms, which scaling needs anyway.
-    matrix, response, names = read_data(X, y, check_finite=False)
+    matrix, names = read_matrix(X, check_finite=False)
     for name in ("sample_weight", "offset"):
         if options.get(name) is not None:
             require_same_index(options[name], name, y, other="y")
-    read = _read_options(X, matrix, names, **options)
-    if read.loss is not SQUARED:
-        response = read_response(read.loss, response)
-    return _assemble(matrix, response, names, read)
+    read, n = _read_options(X, matrix, names, **options), matrix.shape[0]
+    if read.loss is SQUARED:
+        return _assemble(matrix, read_per_row(y, "y", n, beside=X), names, read)
+    if takes_labels(read.loss):
+        counted = None if read.sample_weight is None else read.sample_weight > 0
+        response, classes = read_classes(y, n, counted, beside=X)
+    else:
+        response, classes = read_response(read.loss, read_per_row(y, "y", n, beside=X)), None
+    problem = _assemble(matrix, response, names, read, classes)
+    require_minimiser(problem)
+    return problem
 
 
 def read_design(X: MatrixLike, **options: Any) -> Problem:
@@ -103,10 +119,12 @@ def read_design(X: MatrixLike, **options: Any) -> Problem:
     return _assemble(matrix, response, names, _read_options(X, matrix, names, **options))
 
 
-def _assemble(matrix: Matrix, y: Floats, names: Names, options: Options) -> Problem:
+def _assemble(
+    matrix: Matrix, y: Floats, names: Names, options: Options, classes: Classes = None
+) -> Problem:
     X = as_operator(matrix)
     scale = _read_scale(X, names, options) if options.standardize else None
-    return Problem(X, y, names, options, L1(X.p, options, scale))
+    return Problem(X, y, names, options, L1(X.p, options, scale), classes)
 
 
 def _read_options(

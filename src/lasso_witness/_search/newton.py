@@ -87,12 +87,15 @@ class Descent(NamedTuple):
     dual_error: float  # the largest violation in a penalised column, over that column's penalty
 
 
-def minimise(objective: Objective, max_steps: int = MAX_STEPS) -> Descent:
-    """Descend from zero, and warn if the steps end short of a stationary point."""
+def minimise(
+    objective: Objective, max_steps: int = MAX_STEPS, start: Floats | None = None
+) -> Descent:
+    """Descend from ``start`` or zero, and warn if the steps end short of a stationary point."""
     loss, (n, p) = objective.loss, objective.matrix.shape
     magnitudes, penalised = abs(objective.matrix), objective.price > 0
     aim = np.where(penalised, _DUAL_AIM * objective.price, np.inf)
-    coef, prediction, damping = np.zeros(p), np.zeros(n), _FIRST_DAMPING
+    coef = np.zeros(p) if start is None else start.copy()
+    prediction, damping = objective.matrix @ coef, _FIRST_DAMPING
     history, least_error, stalls = [objective.value(coef)], np.inf, 0
     if not np.isfinite(history[0]):
         msg = f"{loss.name}.value is not finite at coef = 0; rescale y, or correct the loss."

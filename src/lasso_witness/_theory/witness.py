@@ -11,7 +11,7 @@ from .._model.losses import SQUARED, Loss
 from .._model.options import Options
 from .._model.problem import read_problem
 from .._support.arrays import Floats, Indices, MatrixLike, Names
-from .._support.inputs import read_coefficients
+from .._support.classes import Classes, class_facts
 from .._support.results import Result, Table, listing, public
 from .._support.scalars import read_lam
 from .construction import construct
@@ -53,6 +53,8 @@ class Witness(Result):
         That of the restricted solution, or 0 if none was fitted.
     options : Options
         The options of the problem.
+    classes : tuple or None
+        For the logistic loss, the negative class and then the positive one.
     """
 
     coef: Floats
@@ -66,6 +68,7 @@ class Witness(Result):
     feature_names: Names
     intercept: float = 0.0
     options: Options = NO_OPTIONS
+    classes: Classes = None
 
     def __bool__(self) -> bool:
         return self.signs_recovered
@@ -99,6 +102,7 @@ class Witness(Result):
                 ("lam", self.lam),
                 ("support", listing(self.feature_names, self.support)),
                 *option_facts(self.options),
+                *class_facts(self.classes),
                 *intercept,
                 ("margin", self.margin),
             ],
@@ -202,7 +206,7 @@ def witness(
         offset=offset,
     )
     problem.require_in_range()
-    lam, true_coef = read_lam(lam), read_coefficients(truth, "truth", problem.p, problem.names)
+    lam, true_coef = read_lam(lam), problem.read_coefficients(truth, "truth")
     pattern = Pattern(problem.penalty, np.sign(true_coef))
     built = construct(problem, pattern, problem.scaled.units.scale_lam(lam))
     steps = Steps(problem, pattern, built)
@@ -219,4 +223,5 @@ def witness(
         feature_names=problem.names,
         intercept=steps.intercept,
         options=problem.options,
+        classes=problem.classes,
     )
