@@ -1,7 +1,10 @@
 import pickle
+import tracemalloc
+from functools import partial
 
 import numpy as np
 import pandas as pd
+import path_oracle
 import polars as pl
 import pytest
 import real_data
@@ -14,7 +17,7 @@ from scipy import sparse
 from sklearn.linear_model import lars_path
 
 import lasso_witness as lw
-from lasso_witness._search.homotopy import segment as homotopy_segment
+from lasso_witness._search.homotopy import normalised
 from lasso_witness._search.homotopy import walk as homotopy_walk
 
 
@@ -151,6 +154,7 @@ def test_a_tied_column_that_would_take_the_wrong_sign_stays_out():
 def test_all_365_pieces_of_the_mairal_yu_example_are_found_and_proved():
     case = CASES["mairal_yu_p6"]
     path = lw.homotopy(case["X"], case["y"])
+    path_oracle.check_path(case["X"], case["y"], path)
     # The piece above lam_max counts too, so there are as many pieces as knots.
     assert len(path.knots) == case["n_path_segments"] == (3**6 + 1) // 2
     exact = lw.lasso_path(case["X"], case["y"], (path.knots[:-1] + path.knots[1:]) / 2)
@@ -211,13 +215,6 @@ def test_a_polynomial_basis_reaches_least_squares():
     assert_allclose(path.at(0), np.linalg.lstsq(X, y)[0], rtol=1e-5)
 
 
-def test_a_lost_path_warns(monkeypatch):
-    monkeypatch.setattr(homotopy_segment.Segment, "first_to_leave", lambda self, default: 0)
-    case = CASES["drop_then_reenter"]
-    with pytest.raises(lw.ConvergenceWarning, match="lost accuracy"):
-        lw.homotopy(case["X"], case["y"])
-
-
 @pytest.mark.parametrize("shape", [(40, 15), (400, 20), (40, 2000)])
 def test_agrees_with_lars_on_generic_data(shape):
     X, y = gaussian_problem(*shape)
@@ -234,7 +231,7 @@ def test_the_single_precision_screen_changes_nothing(kind, monkeypatch):
         X, y = discrete_problem(kind, rng, (12, 150))
         plain = lw.homotopy(X, y)
         with monkeypatch.context() as patch:
-            patch.setattr(homotopy_segment, "_WORTH_SCREENING", 0)
+            patch.setattr(normalised, "_WORTH_SCREENING", 0)
             screened = lw.homotopy(X, y)
         assert_allclose(screened.knots, plain.knots, rtol=1e-10)
         assert_allclose(screened.coefs @ X.T, plain.coefs @ X.T, atol=1e-10)
@@ -246,6 +243,7 @@ def test_hiv_mutations_with_their_duplicates():
     y = np.log(data["fold_AZT"].to_numpy())
     X, y = X - X.mean(axis=0), y - y.mean()
     path = lw.homotopy(X, y, lam_min=lw.lam_max(X, y) / 1000)
+    assert (path.certificate.status, path.certificate.unique) == ("proved", False)
     assert violation(X, y, path) < 1e-13
     assert_allclose(X @ path.coefs[-1], X @ lw.lasso(X, y, path.knots[-1]).coef, atol=1e-9)
 
@@ -256,7 +254,8 @@ def test_sparse_restaurant_reviews():
     y = real_data.read("we8there_ratings.csv")["overall"].to_numpy()
     y = y - y.mean()
     lam = lw.lam_max(X, y) / 10
-    assert lw.certify(X, y, lam, lw.homotopy(X, y, lam_min=lam).at(lam)).status == "proved"
+    path = lw.homotopy(X, y, lam_min=lam)
+    assert path.certificate.status == lw.certify(X, y, lam, path.at(lam)).status == "proved"
 
 
 @pytest.mark.parametrize(("x_power", "y_power"), [(-500, -500), (500, 500), (600, -300), (0, 900)])
@@ -278,13 +277,17 @@ def test_lam_min_gives_the_start_of_the_same_path():
     whole = lw.homotopy(X, y)
     for lam in (whole.knots[0] / 7, whole.knots[5], np.nextafter(whole.knots[0], 0)):
         part = lw.homotopy(X, y, lam_min=lam)
-        assert_array_equal(part.knots, [*whole.knots[whole.knots > lam], lam])
+        # The exact knot may lie on either side of a lam_min that is within its error.
+        clear = whole.knots[whole.knots * (1 - whole.knot_error) > lam]
+        assert_allclose(part.knots[: len(clear)], clear, rtol=1e-13)
+        assert_allclose(part.knots[len(clear) :], lam, rtol=1e-13)
+        path_oracle.check_path(X, y, part, lam)
         assert_allclose(part.coefs[-1], whole.at(lam), atol=1e-12)
         with pytest.raises(ValueError, match="smaller lam_min"):
             part.at(lam / 2)
         with pytest.raises(ValueError, match="smaller lam_min"):
             part.at_radius(whole.l1_norms[-1])
-    assert_array_equal(lw.homotopy(X, y, lam_min=1e300).knots, whole.knots[:1])
+    assert_array_equal(lw.homotopy(X, y, lam_min=1e300).knots, [lw.lam_max(X, y)])
 
 
 def test_at_and_at_radius_on_an_orthogonal_design():
@@ -294,6 +297,7 @@ def test_at_and_at_radius_on_an_orthogonal_design():
         assert_allclose(path.at(lam), expected)
         assert_allclose(path.at_radius(abs(expected).sum()), expected)
     assert_allclose(path.at_radius(99), [3, -2, 0.5, 0])
+    assert_array_equal(path.at_radius(np.inf), path.at(0))
     assert_allclose(path.at_radius(1e-30), [1e-30, 0, 0, 0])
 
 
@@ -319,6 +323,54 @@ def test_every_form_of_the_data_gives_one_path():
     assert_array_equal(X, CASES["drop_then_reenter"]["X"])
 
 
+OPTIONS = {
+    "intercept": True,
+    "standardize": True,
+    "penalty_weight": np.resize([1, 0, 2, np.inf, 0.5, 1, 1], 14),
+    "sample_weight": np.resize([1, 0.3, 0, 2], 40),
+    "ridge": 0.1,
+    "positive": np.arange(14) < 6,
+    "offset": np.linspace(-1, 1, 40),
+}
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csc_array])
+@pytest.mark.parametrize("used", [*([name] for name in OPTIONS), list(OPTIONS)], ids="-".join)
+def test_every_option_gives_the_lassos_own_solutions(used, form):
+    X, y = gaussian_problem(40, 14)
+    X, options = np.where(X > 0, X + 1, 0), {name: OPTIONS[name] for name in used}
+    path = lw.homotopy(form(X), y, **options)
+    assert (path.certificate.status, path.certificate.unique) == ("proved", True)
+    assert path.knots[0] == pytest.approx(lw.lam_max(X, y, **options), rel=path.knot_error[0])
+    lams = [2 * path.knots[0], *((path.knots[:-1] + path.knots[1:]) / 2)]
+    for fit in lw.lasso_path(X, y, lams, **path.options):
+        assert_allclose(path.at(fit.lam), fit.coef, rtol=1e-8)
+        assert path.intercept_at(fit.lam) == pytest.approx(fit.intercept)
+    weights = np.nan_to_num(options.get("penalty_weight", 1.0), posinf=0)
+    weights = weights * (1 if path.certificate.scale is None else path.certificate.scale)
+    assert_allclose(path.l1_norms, (abs(path.coefs) * weights).sum(axis=1))
+    assert_allclose(lw.homotopy(X, y, **path.options).coefs, path.coefs, rtol=1e-8)
+
+
+def test_a_large_sparse_design_is_never_made_dense():
+    rng = np.random.default_rng(0)
+    X, y = sparse.random_array((3000, 6000), density=1e-3, rng=rng), rng.normal(size=3000)
+    options = {"intercept": True, "standardize": True, "sample_weight": rng.uniform(1, 2, 3000)}
+    lam = 0.8 * lw.lam_max(X, y, **options)
+    lw.homotopy(X, y, lam_min=lam, **options)  # so that no kernel is loaded while we measure
+    tracemalloc.start()
+    assert lw.homotopy(X, y, lam_min=lam, **options)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 3000 * 6000 * 8 / 5
+
+
+def test_another_loss_is_refused():
+    for call in (lw.homotopy, partial(lw.constrained_lasso, radius=1)):
+        with pytest.raises(ValueError, match="only for the squared loss"):
+            call([[1], [2]], [0, 1], loss=lw.losses.Logistic())
+
+
 def test_limits(monkeypatch):
     case = CASES["mairal_yu_p6"]
     monkeypatch.setattr(homotopy_walk, "MAX_KNOTS", 365)
@@ -340,4 +392,4 @@ def test_bad_numbers_are_named(bad):
     with pytest.raises(ValueError, match="lam"):
         path.at(bad)
     with pytest.raises(ValueError, match="radius"):
-        path.at_radius(bad)
+        path.at_radius(-abs(bad))

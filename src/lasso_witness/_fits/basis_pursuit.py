@@ -1,25 +1,45 @@
 """Basis pursuit: the exact fit of least ℓ1 norm, found as the end of the lasso path."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._model.operators import as_operator
-from .._search.homotopy.segment import ROUNDING
-from .._search.homotopy.walk import ScaledProblem, walk
-from .._support.arrays import Floats, Indices, Matrix, MatrixLike, Names
+from .._model.arithmetic import standard_arithmetic
+from .._model.coefficients import Coefficients
+from .._model.operators import Operator, as_operator
+from .._model.problem import read_problem
+from .._model.rounding import EPS
+from .._model.units import times_power
+from .._proof.path.claims import out_of_range
+from .._search.homotopy.normalised import Normalised
+from .._search.homotopy.segment import NOISE
+from .._search.homotopy.walk import walk
+from .._support.arrays import Floats, Indices, Mask, MatrixLike, Names, to_dense
 from .._support.inputs import read_data
-from .._support.results import Result, Table, label, public
+from .._support.results import Table, public
 from .._support.warnings import ConvergenceWarning, warn
 
 # The relative residual that still counts as an exact fit, and the gap that counts as closed.
-_TOLERANCE = 1e-9
+_EXACT_FIT, _CLOSED_GAP = 1e-9, 1e-6
+# A later dual vector replaces an earlier one unless its bound is lower by more than this share.
+_SAME_BOUND = 64 * NOISE
+# A sine at an angle up to 2πp is off by about p roundings, so each column allows this much noise.
+_NOISE_A_COLUMN = 16 * EPS
+# A row above this share of the next larger one might be an equation in units of 1e-12.
+_SURELY_NOISE = 2.0**-42
+# Rounding leaves nothing this small but zero, so such a row was scaled on purpose.
+_BELOW_NOISE = 2.0**-64
+# A row that balancing leaves this much too small has lost digits that matter.
+_HIDDEN = 2.0**10
+# The least exponent of a float with all its digits.
+_LEAST_EXPONENT = -1021
 
 
 @public("lasso_witness")
 @dataclass(frozen=True, eq=False, repr=False)
-class BasisPursuit(Result):
+class BasisPursuit(Coefficients):
     """An exact fit of least ℓ1 norm, with the dual vector that shows it optimal.
 
     Attributes
@@ -40,27 +60,17 @@ class BasisPursuit(Result):
     feature_names: Names
 
     @property
-    def support(self) -> Indices:
-        """The indices of the non-zero coefficients."""
-        return np.flatnonzero(self.coef)
-
-    @property
     def l1_norm(self) -> float:
         """The least ℓ1 norm of an exact fit."""
         return float(np.abs(self.coef).sum())
 
     def _table(self) -> Table:
-        return Table(
-            "Basis pursuit (floating point)",
-            facts=[
-                ("ℓ1 norm", self.l1_norm),
-                ("selected", f"{len(self.support)} of {len(self.coef)}"),
-            ],
-            header=("column", "coef"),
-            rows=[(label(self.feature_names, j), self.coef[j]) for j in self.support],
+        return self._coefficient_table(
+            "Basis pursuit (floating point)", [("l1 norm", self.l1_norm)]
         )
 
 
+@standard_arithmetic
 def basis_pursuit(X: MatrixLike, y: ArrayLike) -> BasisPursuit:
     r"""Minimise :math:`\|w\|_1` subject to :math:`Xw = y`.
 
@@ -89,7 +99,10 @@ def basis_pursuit(X: MatrixLike, y: ArrayLike) -> BasisPursuit:
 
     Notes
     -----
-    This is a floating-point result, not a proof.
+    This is a floating-point result, not a proof. A row that is nothing but rounding noise, such
+    as the sines of multiples of :math:`\pi` in a Fourier matrix, is read as :math:`0 = 0`. Such a
+    row is below about :math:`10^{-13}` of the next larger ones, and of the columns that it
+    touches, and so is its entry of y.
 
     Examples
     --------
@@ -101,48 +114,113 @@ def basis_pursuit(X: MatrixLike, y: ArrayLike) -> BasisPursuit:
     array([0.5, 0.5, 1. ])
     """
     matrix, response, names = read_data(X, y)
-    row_scales = _row_scales(matrix)
-    balanced = matrix * row_scales[:, None]
-    problem = ScaledProblem(
-        balanced if isinstance(matrix, np.ndarray) else balanced.tocsc(), response * row_scales
-    )
-    size = float(np.linalg.norm(problem.y))
+    design = as_operator(matrix)
+    level = _NOISE_A_COLUMN * design.p
+    noise, sure = _noise_rows(design, response, level)
+    found = None
+    if noise.any():
+        rest = design.rescaled(rows=np.where(noise, 0.0, 1.0))
+        coef, multiplier = _pursue(rest, np.where(noise, 0.0, response), level)
+        # Rows that might be real equations are left out only if the others single out a sparse fit.
+        if sure or not _spans_the_columns(rest, coef):
+            found = coef, np.where(noise, 0.0, multiplier)
+    coef, multiplier = found or _pursue(design, response, level)
+    return BasisPursuit(coef, multiplier @ matrix, multiplier, names)
+
+
+def _pursue(X: Operator, y: Floats, level: float) -> tuple[Floats, Floats]:
+    """Bring the equations to a common size and solve them; return coef and the multiplier."""
+    scales = _row_scales(X.rescaled(-_exponents(X.maxima())))
+    found = _follow(X, y, scales, level)
+    # Balancing the columns first hides a small row that has columns of its own.
+    plain = _row_scales(X)
+    hidden = plain / scales > _HIDDEN * (plain / scales)[y != 0].min(initial=np.inf)
+    if (hidden & _misfits(X, y, found[0])).any():
+        with suppress(ValueError):
+            other = _follow(X, y, plain, level)
+            return found if _misfits(X, y, other[0]).any() else other
+    return found
+
+
+def _misfits(X: Operator, y: Floats, coef: Floats) -> Mask:
+    """Mark the equations that do not hold, each measured by the size of its own terms."""
+    terms: Floats = np.abs(y) + abs(X.matrix) @ np.abs(coef)
+    misfit: Floats = np.abs(y - X.combine(coef[None])[0])
+    return misfit > _EXACT_FIT * terms
+
+
+def _follow(X: Operator, y: Floats, row_scales: Floats, level: float) -> tuple[Floats, Floats]:
+    """Follow the path of the scaled equations to its end; return coef and the multiplier."""
+    problem = read_problem(X.rescaled(rows=row_scales).matrix, y * row_scales)
+    problem.require_in_range()
+    scaled, normalised = problem.scaled, Normalised(problem.scaled, rotate=False)
+    size = float(np.linalg.norm(normalised.y))
 
     # Parts of y near rounding can spoil the last pieces' dual vectors, so keep the best one.
-    direction, bound = np.zeros(len(response)), 0.0
-    for knot in walk(problem):
-        if knot.distance <= _TOLERANCE * size:
-            candidate = _lower_bound(problem, knot.direction)
-            if candidate >= bound * (1 - 64 * ROUNDING):
+    direction, bound = np.zeros(X.n), 0.0
+    for knot in walk(normalised, close_enough=min(level, _EXACT_FIT) * size):
+        if knot.distance <= _EXACT_FIT * size:
+            candidate = _lower_bound(normalised, knot.direction)
+            if candidate >= bound * (1 - _SAME_BOUND):
                 direction, bound = knot.direction, max(bound, candidate)
-    if knot.distance > _TOLERANCE * size:
+    if knot.distance > _EXACT_FIT * size:
         msg = (
             "y is not in the range of X: no coefficients fit it exactly (the best fit leaves a "
             f"relative residual of {knot.distance / size:.2g}). For noisy data use lasso or "
             "constrained_lasso."
         )
         raise ValueError(msg)
-    norm = float(problem.weights[knot.columns] @ np.abs(knot.coef))
-    if bound < norm * (1 - 1e-6):
+    norm = float(normalised.weights[knot.columns] @ np.abs(knot.coef))
+    if bound < norm * (1 - _CLOSED_GAP):
         msg = (
-            f"basis_pursuit could not close the duality gap ({1 - bound / norm:.2g} of the ℓ1 "
+            f"basis_pursuit could not close the duality gap ({1 - bound / norm:.2g} of the l1 "
             "norm): the columns of X are too nearly dependent, or too different in size, "
             "for floating point."
         )
         warn(msg, ConvergenceWarning)
-    multiplier = np.ldexp(direction / len(response), -problem.x_power) * row_scales
-    return BasisPursuit(problem.coefs([knot])[0], multiplier @ matrix, multiplier, names)
+    values = normalised.scaled_coefs(knot.columns, knot.coef)
+    coef = np.zeros(X.p)
+    coef[knot.columns] = scaled.units.unscale_coefs(knot.columns, values)
+    if not (np.isfinite(coef).all() and coef[knot.columns].all()):
+        raise out_of_range("coefficients")
+    return coef, times_power(direction / X.n, scaled.units.y - scaled.units.lam) * row_scales
 
 
-def _row_scales(X: Matrix) -> Floats:
+def _noise_rows(X: Operator, y: Floats, level: float) -> tuple[Mask, bool]:
+    """Mark the equations that look like rounding noise, and say whether nothing else looks so."""
+    peaks = as_operator(X.matrix.T).maxima()
+    ladder = np.unique(peaks[peaks > 0])
+    steps = ladder[:-1] / ladder[1:]
+    gaps = np.flatnonzero((steps <= level) & (steps > _BELOW_NOISE))
+    if not gaps.size:
+        return np.zeros(X.n, dtype=bool), True
+    small = (peaks > 0) & (peaks <= ladder[gaps[0]])
+    # A small row is all that a small column has, so it must be small within its columns too.
+    sizes = abs(X.rescaled(-_exponents(X.maxima())).matrix)
+    faint = 2 * (sizes > level).sum(axis=1) < (sizes > 0).sum(axis=1)
+    # Noise in y follows the size of y where X has the size that the noise came from.
+    quiet = np.abs(y) <= level * np.abs(y[~small]).max()
+    return small & faint & quiet, bool(steps[gaps[0]] <= _SURELY_NOISE)
+
+
+def _spans_the_columns(X: Operator, coef: Floats) -> bool:
+    """Say whether the selected columns span the others, as they do unless a fit is sparse."""
+    probe = X.combine(np.random.default_rng(0).standard_normal((1, X.p)))[0]
+    selected = to_dense(X.gather(np.flatnonzero(coef), None)).T
+    left = probe - selected @ np.linalg.lstsq(selected, probe)[0]
+    return bool(np.linalg.norm(left) <= _EXACT_FIT * np.linalg.norm(probe))
+
+
+def _exponents(peaks: Floats) -> Indices:
+    return np.maximum(np.frexp(peaks)[1], _LEAST_EXPONENT).astype(np.intp)
+
+
+def _row_scales(X: Operator) -> Floats:
     """Return powers of two that bring the equations to a common size, keeping their solutions."""
-    column_powers = np.maximum(np.frexp(as_operator(X).maxima())[1], -1021)
-    peaks = as_operator((X * np.ldexp(1.0, -column_powers)).T).maxima()
-    scales: Floats = np.ldexp(1.0, -np.maximum(np.frexp(peaks)[1], -1021))
-    return scales
+    return times_power(1.0, -_exponents(as_operator(X.matrix.T).maxima()))
 
 
-def _lower_bound(problem: ScaledProblem, direction: Floats) -> float:
+def _lower_bound(problem: Normalised, direction: Floats) -> float:
     """Return the dual objective of a vector shrunk until it is feasible up to rounding."""
-    correlation = np.abs(direction @ problem.X) - ROUNDING * np.abs(direction).sum()
+    correlation = np.abs(problem.correlate([direction])[0]) - NOISE * np.abs(direction).sum()
     return float(problem.y @ direction) / max(1.0, float((correlation / problem.weights).max()))

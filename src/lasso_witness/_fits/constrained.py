@@ -1,41 +1,58 @@
 """The lasso with a budget on the ℓ1 norm in place of a penalty."""
 
-import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._proof.certificate import Certificate, Status
-from .._search.homotopy.segment import ROUNDING
-from .._search.homotopy.walk import ScaledProblem, walk
-from .._support.arrays import Floats, Indices, Matrix, MatrixLike, Names
-from .._support.inputs import read_data
-from .._support.results import Result, Table, label, public
-from .._support.scalars import read_non_negative
-from .._support.warnings import ConvergenceWarning, warn
-from .certify import certify
-from .homotopy import mixture
-from .lasso import lam_max, lasso
+from .._model.arithmetic import standard_arithmetic
+from .._model.coefficients import Coefficients, option_facts
+from .._model.losses import SQUARED, Loss
+from .._model.options import Options
+from .._model.problem import read_problem
+from .._proof.certificate import Certificate
+from .._proof.path.claims import Path, require_piecewise_linear
+from .._proof.path.interpolation import Position, locate
+from .._search.homotopy.follow import follow
+from .._search.homotopy.normalised import Normalised
+from .._search.homotopy.segment import NOISE
+from .._search.homotopy.walk import walk
+from .._search.solver import Solver
+from .._support.arrays import Floats, MatrixLike, Names
+from .._support.results import Table, public
+from .._support.warnings import UndecidedWarning, warn
+from .homotopy import NO_OPTIONS, norm_weights, read_radius, weighted_norm
+
+# A fit at one penalty answers for a radius if its exact norm is shown to be relatively this close.
+_CLOSE_NORM = 1e-10
 
 
 @public("lasso_witness")
 @dataclass(frozen=True, eq=False, repr=False)
-class ConstrainedFit(Result):
+class ConstrainedFit(Coefficients):
     """A least-squares fit within an ℓ1 ball, and the penalty that gives the same fit.
+
+    It is false only if its certificate is undecided.
 
     Attributes
     ----------
     coef : ndarray of shape (p,)
-        The solution. Its ℓ1 norm, summed in floating point, never exceeds `radius`.
+        The solution. Its norm, summed in floating point, never exceeds `radius`.
     radius : float
         The budget.
     lam : float
         The equivalent penalty, rounded; 0 if the budget suffices for least squares.
     certificate : Certificate or None
-        The verdict on the signs of `coef` in the penalised problem at `lam`; None if that is 0.
+        The verdict on the signs of `coef` in the penalised problem at `lam`. Where they hold
+        only between two neighbouring floats, it is about a penalty there, and its reason says
+        so. None if `lam` is 0 and the path to it is proved.
     feature_names : tuple of str or None
         The column names of X.
+    intercept : float
+        0 unless an intercept was fitted.
+    options : Options
+        The options of the problem.
     """
 
     coef: Floats
@@ -43,35 +60,45 @@ class ConstrainedFit(Result):
     lam: float
     certificate: Certificate | None
     feature_names: Names
+    intercept: float = 0.0
+    options: Options = NO_OPTIONS
+
+    def __bool__(self) -> bool:
+        return self.certificate is None or bool(self.certificate)
 
     @property
     def binding(self) -> bool:
         """Whether a larger budget would fit better, which is when `lam` is positive."""
         return self.lam > 0
 
-    @property
-    def support(self) -> Indices:
-        """The indices of the non-zero coefficients."""
-        return np.flatnonzero(self.coef)
-
     def _table(self) -> Table:
-        facts: list[tuple[str, object]] = [
-            ("radius", self.radius),
-            ("binding", self.binding),
-            ("lam", self.lam),
-        ]
+        facts = [("radius", self.radius), *option_facts(self.options)]
+        facts += [("binding", self.binding), ("lam", self.lam)]
+        if self.intercept:
+            facts.append(("intercept", self.intercept))
         if self.certificate is None:
-            norm = np.abs(self.coef).sum()
-            notes = [f"A least-squares solution of least ℓ1 norm ({norm:.6g}), in floating point."]
+            notes = ["The budget is not used up. This is a least-squares solution of least norm."]
         else:
             facts += self.certificate._facts()
             notes = [] if self.certificate.unique else [self.certificate.reason]
-        rows = [(label(self.feature_names, j), self.coef[j]) for j in self.support]
-        title = f"Constrained lasso: {len(rows)} of {len(self.coef)} columns selected"
-        return Table(title, facts, ("column", "coef"), rows, notes)
+        return self._coefficient_table("Constrained lasso", facts, notes)
 
 
-def constrained_lasso(X: MatrixLike, y: ArrayLike, radius: float) -> ConstrainedFit:
+@standard_arithmetic
+def constrained_lasso(
+    X: MatrixLike,
+    y: ArrayLike,
+    radius: float,
+    *,
+    intercept: bool = False,
+    standardize: bool = False,
+    penalty_weight: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    ridge: float = 0.0,
+    positive: bool | ArrayLike = False,
+    loss: Loss = SQUARED,
+    offset: ArrayLike | None = None,
+) -> ConstrainedFit:
     r"""Minimise :math:`\|y - Xw\|_2^2` subject to :math:`\|w\|_1 \le` ``radius``.
 
     A solution also solves the penalised lasso at :math:`\lambda = \|X^\top(y - Xw)\|_\infty/n`.
@@ -88,19 +115,21 @@ def constrained_lasso(X: MatrixLike, y: ArrayLike, radius: float) -> Constrained
     Parameters
     ----------
     X : array, data frame or sparse matrix of shape (n, p)
-        The design. There is no intercept: centre X and y to have one.
+        The design.
     y : array of shape (n,)
         The response.
     radius : float
-        The budget, from 0 to infinity.
+        The budget, from 0 to infinity. It bounds the norm that ``lam`` multiplies, which is
+        :math:`\sum_j v_j d_j |w_j|` under ``penalty_weight`` and ``standardize``.
+    intercept, standardize, penalty_weight, sample_weight, ridge, positive, loss, offset
+        As for :func:`lasso`, but the loss must be the squared one. A ridge stays in the objective.
 
     Returns
     -------
     ConstrainedFit
-        The certificate is about the penalised problem at the rounded ``lam``. That the
-        penalty matches the radius is a floating-point result, found by following
-        :func:`homotopy` (within its limits) until the budget is spent. If nearly dependent
-        columns defeat that, a ``ConvergenceWarning`` comes with the unproved fit.
+        The point of :func:`homotopy` (within its limits) at which the budget is spent. The
+        certificate is about the penalised problem at the rounded ``lam``, and is "proved" or,
+        with an :class:`UndecidedWarning`, "undecided". The norm matches the radius to rounding.
 
     Examples
     --------
@@ -113,59 +142,124 @@ def constrained_lasso(X: MatrixLike, y: ArrayLike, radius: float) -> Constrained
     >>> lw.constrained_lasso([[2, 0], [0, 2]], [6, -2], radius=10).binding
     False
     """
-    matrix, response, names = read_data(X, y)
-    unlimited = isinstance(radius, float | np.floating) and radius == math.inf
-    radius = math.inf if unlimited else read_non_negative(radius, "radius")
-    if radius == 0:
-        lam, coef = lam_max(matrix, response), np.zeros(matrix.shape[1])
-    else:
-        lam, coef = _spend(matrix, response, radius)
-    if lam == 0:
-        return ConstrainedFit(coef, radius, 0.0, None, names)
+    radius = read_radius(radius)
+    problem = read_problem(
+        X,
+        y,
+        intercept=intercept,
+        standardize=standardize,
+        penalty_weight=penalty_weight,
+        sample_weight=sample_weight,
+        ridge=ridge,
+        positive=positive,
+        loss=loss,
+        offset=offset,
+    )
+    require_piecewise_linear(problem)
+    fit = _Ball(Solver(problem), radius).fit()
+    if fit.certificate is not None and not fit:
+        warn(
+            f"The fit at radius={radius:g} is not proved. {fit.certificate.reason}",
+            UndecidedWarning,
+        )
+    return fit
 
-    # X itself goes to the proof so that its reasons can name the columns.
-    certificate = certify(X, y, lam, coef)
-    # Within rounding of a knot, lam can land on the other side of it from the coefficients.
-    for nudge in (-ROUNDING, ROUNDING):
-        if certificate.status is Status.REFUTED:
-            nearby = certify(X, y, lam * (1 + nudge), coef)
-            if nearby.status is Status.PROVED:
-                return ConstrainedFit(coef, radius, lam * (1 + nudge), nearby, names)
-    if certificate.status is Status.REFUTED:
-        exact = lasso(matrix, response, lam).coef
-        if math.isclose(np.abs(exact).sum(), radius, rel_tol=1e-9):
-            coef = _into_ball(exact, radius)
-            certificate = certify(X, y, lam, coef)
-        else:
-            msg = (
-                f"The fit at radius={radius:g} is not proved: the ℓ1 norm changes too fast near "
-                f"lam={lam:g} for floating point. Drop columns of X that are nearly dependent."
+
+class _Ball:
+    """Finds the point of the path at which a budget is spent."""
+
+    def __init__(self, solver: Solver, radius: float) -> None:
+        self._solver, self._verifier, self._radius = solver, solver.verifier, radius
+        self._problem = solver.verifier.problem
+        self._weights = norm_weights(self._problem)
+
+    def fit(self) -> ConstrainedFit:
+        """Trust floating point if one proved fit confirms it, and else prove the path."""
+        if self._radius == 0:
+            return self._on_path(follow(self._verifier, np.finfo(float).max))
+        lam, coef, intercept = self._estimate() if self._radius < np.inf else (0.0, None, 0.0)
+        if coef is not None and 0 < lam < np.inf:
+            if fit := self._confirmed(lam, coef, intercept):
+                return fit
+            path = follow(self._verifier, lam / 2)
+            if self._norms(path.spread(self._problem.p)).max() >= self._radius:
+                return self._on_path(path)
+        return self._on_path(follow(self._verifier, 0.0))
+
+    def _estimate(self) -> tuple[float, Floats | None, float]:
+        """Walk until the budget is spent; return lam, the coefficients and the intercept there."""
+        scaled = self._problem.scaled
+        normalised, rows = Normalised(scaled), np.zeros((2, scaled.p + 2))
+        for knot in walk(normalised):
+            values = normalised.scaled_coefs(knot.columns, knot.coef)
+            coefs, intercepts = scaled.user_coefs(knot.columns, values[None])
+            rows[0], rows[1] = rows[1], 0.0
+            rows[1, knot.columns] = coefs[0]
+            rows[1, -2:] = intercepts[0], scaled.units.unscale_lams(normalised.to_scaled(knot.lam))
+            if weighted_norm(rows[1, :-2], self._weights) >= self._radius:
+                point = self._position(rows[:, :-2]).blend(rows)
+                return float(point[-1]), point[:-2], float(point[-2])
+        return 0.0, None, 0.0
+
+    def _confirmed(self, lam: float, coef: Floats, intercept: float) -> ConstrainedFit | None:
+        """Return a proved fit at lam whose exact norm is the radius, if there is one."""
+        solution = self._solver.solve(lam).at(lam)
+        for values, constant in ((coef, intercept), (solution.coef, solution.intercept)):
+            norm = weighted_norm(values, self._weights)
+            if abs(norm - self._radius) <= _CLOSE_NORM * self._radius:
+                inside = self._into_ball(values)
+                verdict = self._verifier.certify(solution, inside)
+                doubt = verdict.coef_error * weighted_norm(np.sign(inside), self._weights)
+                if verdict and doubt <= _CLOSE_NORM * self._radius:
+                    return self._result(inside, constant, lam, verdict)
+        return None
+
+    def _on_path(self, path: Path) -> ConstrainedFit:
+        coefs = path.spread(self._problem.p)
+        position = self._position(coefs)
+        coef = self._into_ball(position.blend(coefs))
+        intercept, lam = float(position.blend(path.intercepts)), float(position.blend(path.knots))
+        if lam == 0:
+            return self._result(
+                coef, intercept, 0.0, None if path.certificate else path.certificate
             )
-            warn(msg, ConvergenceWarning)
-    return ConstrainedFit(coef, radius, lam, certificate, names)
+        for nearby in _penalties_to_try(path, position, lam):
+            verdict = self._verifier.certify(self._solver.solve(nearby).at(nearby), coef)
+            if verdict:
+                return self._result(coef, intercept, nearby, verdict)
+        verdict = self._verifier.certify_on_path(path, position, coef)
+        return self._result(coef, intercept, lam, verdict)
+
+    def _norms(self, coefs: Floats) -> Floats:
+        return np.array([weighted_norm(coef, self._weights) for coef in coefs])
+
+    def _position(self, coefs: Floats) -> Position:
+        """Find the radius among knots. One that only rounding keeps from a knot stops there."""
+        norms = self._norms(coefs)
+        position = locate(norms, self._radius)
+        if norms[position.lower] * (1 - NOISE) <= self._radius:
+            return Position.at_knot(position.lower)
+        return position
+
+    def _into_ball(self, coef: Floats) -> Floats:
+        """Remove the rounding by which coefficients overspend, keeping their signs if possible."""
+        counted = True if self._weights is None else self._weights > 0
+        while (norm := weighted_norm(coef, self._weights)) > self._radius:
+            coef = np.where(counted, np.nextafter(coef * (self._radius / norm), 0), coef)
+        return coef
+
+    def _result(
+        self, coef: Floats, intercept: float, lam: float, verdict: Certificate | None
+    ) -> ConstrainedFit:
+        names, options = self._problem.names, self._problem.options
+        return ConstrainedFit(coef, self._radius, lam, verdict, names, intercept, options)
 
 
-def _spend(X: Matrix, y: Floats, radius: float) -> tuple[float, Floats]:
-    """Follow the path until its ℓ1 norm reaches a positive radius; return lam and coef there."""
-    problem = ScaledProblem(X, y)
-    problem.compress()
-    knots = walk(problem)
-    upper, upper_norm = next(knots), 0.0
-    for lower in knots:
-        lower_norm = float(np.abs(problem.coefs([lower])).sum())
-        if lower_norm >= radius:
-            if lower_norm * (1 - ROUNDING) > radius:
-                shares = mixture(upper_norm, lower_norm, radius)
-                lam = float(shares @ [problem.lam(upper), problem.lam(lower)])
-                return lam, _into_ball(shares @ problem.coefs([upper, lower]), radius)
-            upper = lower
-            break
-        upper, upper_norm = lower, lower_norm
-    return problem.lam(upper), _into_ball(problem.coefs([upper])[0], radius)
-
-
-def _into_ball(coef: Floats, radius: float) -> Floats:
-    """Remove the rounding by which coefficients overspend, keeping their signs."""
-    while (norm := np.abs(coef).sum()) > radius:
-        coef = np.nextafter(coef * (radius / norm), 0)
-    return coef
+def _penalties_to_try(path: Path, position: Position, lam: float) -> Iterator[float]:
+    """Yield lam, and then the nearest penalties that are surely inside the pieces at a position."""
+    yield lam
+    if path.certificate:
+        for knot, side in ((position.upper, -1), (position.lower, 1)):
+            edge = path.knots[knot] * (1 + side * path.knot_error[knot])
+            if side * (edge - lam) >= 0 and edge > 0:
+                yield float(np.nextafter(edge, side * np.inf))

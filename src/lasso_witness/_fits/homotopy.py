@@ -1,22 +1,30 @@
 """The whole piecewise-linear path of the lasso."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._model.arithmetic import standard_arithmetic
+from .._model.coefficients import option_facts
+from .._model.losses import SQUARED, Loss
+from .._model.options import Options
+from .._model.problem import Problem, read_problem
+from .._proof.certificate import Certificate
+from .._proof.path.claims import Path, piece_signs, require_piecewise_linear
+from .._proof.path.interpolation import Position, locate
+from .._proof.verifier import Verifier
+from .._search.homotopy.follow import follow
 from .._search.homotopy.segment import MAX_ENTRIES
-from .._search.homotopy.walk import Knot, ScaledProblem, walk
-from .._support.arrays import Floats, MatrixLike, Names
-from .._support.inputs import read_data
+from .._support.arrays import Floats, MatrixLike, Names, read_only
 from .._support.results import Result, Table, label, public
 from .._support.scalars import read_non_negative
+from .._support.warnings import UndecidedWarning, warn
 
-_TOO_LARGE = (
-    f"past the limit of {MAX_ENTRIES:,} stored numbers; stop earlier with lam_min, "
-    "or use lasso_path"
-)
+# What results stored by version 0.1.0 were about, as it took no options.
+NO_OPTIONS = Options()
 
 
 @public("lasso_witness")
@@ -47,85 +55,143 @@ class Event:
 class Homotopy(Result):
     """The lasso's solution at every penalty, which is linear between the knots.
 
+    It is true only if its certificate is proved.
+
     Attributes
     ----------
     knots : ndarray of shape (m,)
-        Strictly decreasing penalties, from ``lam_max`` to ``lam_min`` (by default 0).
+        Strictly decreasing penalties, from ``lam_max`` to ``lam_min`` (by default 0). Exact knots
+        that are closer than one float are listed on consecutive floats.
     coefs : ndarray of shape (m, p)
         The solution at each knot.
     events : tuple of Event
-        What happens at the knots, in order. A tie gives several events at one knot.
+        What happens at the knots, in order. A tie gives several events at one knot. A column
+        that is neither penalised nor positive has none.
     feature_names : tuple of str or None
         The column names of X.
+    certificate : Certificate or None
+        If proved, an exact path of minimisers has exactly this sequence of sign patterns, down to
+        `proved_down_to`. Its ``unique`` is about every penalty on the path, and its ``coef_error``
+        compares `coefs` with the minimisers at the exact knots. None if stored by version 0.1.0.
+    knot_error : ndarray of shape (m,) or None
+        The exact knot is within ``knot_error * knots`` of each. Infinite unless proved.
+    proved_down_to : float
+        The last knot, unless :func:`homotopy` left out pieces near 0 that only rounding makes.
+        Infinite unless proved.
+    options : Options
+        The options of the problem.
     """
 
     knots: Floats
     coefs: Floats
     events: tuple[Event, ...]
     feature_names: Names
+    certificate: Certificate | None = None
+    knot_error: Floats | None = None
+    proved_down_to: float = math.inf
+    options: Options = NO_OPTIONS
+    _intercepts: Floats | None = None
+    _norms: Floats | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self.certificate)
+
+    @property
+    def intercepts(self) -> Floats:
+        """The intercept at each knot, of shape (m,); zero unless one was fitted."""
+        return np.zeros(len(self.knots)) if self._intercepts is None else self._intercepts
 
     @property
     def l1_norms(self) -> Floats:
-        """The ℓ1 norm of the solution at each knot, of shape (m,)."""
-        return np.array([np.abs(coef).sum() for coef in self.coefs])
+        """The norm that ``lam`` multiplies at each knot, of shape (m,).
 
+        It is the ℓ1 norm, weighted by ``penalty_weight`` and ``standardize`` if those are in use.
+        """
+        if self._norms is None:
+            return np.array([weighted_norm(coef, None) for coef in self.coefs])
+        return self._norms
+
+    @standard_arithmetic
     def at(self, lam: float) -> Floats:
         """Return the solution at a penalty, of shape (p,).
 
-        At 0 this is the path's limit: a least-squares solution of least ℓ1 norm.
+        It has the exact signs of a minimiser if the path is proved and ``lam`` is outside the
+        knots' errors. At 0 it is the path's limit: a least-squares solution of least ℓ1 norm.
+        Between 0 and `proved_down_to` it comes with an :class:`UndecidedWarning`.
         """
+        return self._at_penalty(lam).blend(self.coefs)
+
+    @standard_arithmetic
+    def intercept_at(self, lam: float) -> float:
+        """Return the intercept that goes with ``at(lam)``."""
+        return float(self._at_penalty(lam).blend(self.intercepts))
+
+    @standard_arithmetic
+    def at_radius(self, radius: float) -> Floats:
+        """Return a least-squares fit whose norm, as in `l1_norms`, is at most the radius."""
+        radius = read_radius(radius)
+        if radius > self.l1_norms.max() and self.knots[-1] > 0:
+            raise self._stopped_short(f"radius = {radius:g}")
+        return locate(self.l1_norms, radius).blend(self.coefs)
+
+    def _at_penalty(self, lam: float) -> Position:
         lam = read_non_negative(lam, "lam")
         if lam < self.knots[-1]:
             raise self._stopped_short(f"lam = {lam:g}")
-        return self._where_first_reached(-self.knots, -lam)
-
-    def at_radius(self, radius: float) -> Floats:
-        """Return a least-squares fit within the ℓ1 ball of this radius, of shape (p,)."""
-        radius = read_non_negative(radius, "radius")
-        norms = self.l1_norms
-        if radius <= norms.max():
-            return self._where_first_reached(norms, radius)
-        if self.knots[-1] > 0:
-            raise self._stopped_short(f"radius = {radius:g}")
-        return np.array(self.coefs[-1])
-
-    def _where_first_reached(self, rising: Floats, value: float) -> Floats:
-        i = int(np.argmax(rising >= value))
-        if i == 0:
-            return np.array(self.coefs[0])
-        return np.array(mixture(rising[i - 1], rising[i], value) @ self.coefs[i - 1 : i + 1])
+        if self and 0 < lam < self.proved_down_to:
+            msg = (
+                f"The signs at lam={lam:g} are not proved, because the rounding of the data can "
+                f"add pieces below lam={self.proved_down_to:g}. To follow those too, call "
+                f"homotopy with lam_min={lam:g}."
+            )
+            warn(msg, UndecidedWarning)
+        return locate(-self.knots, -lam)
 
     def _stopped_short(self, asked: str) -> ValueError:
         return ValueError(
             f"{asked} lies beyond this path, which stops at lam = {self.knots[-1]:g} with "
-            f"ℓ1 norm {self.l1_norms[-1]:g}; call homotopy with a smaller lam_min."
+            f"l1 norm {self.l1_norms[-1]:g}; call homotopy with a smaller lam_min."
         )
 
     def _table(self) -> Table:
-        norms = dict(zip(self.knots, self.l1_norms, strict=True))
-        names = self.feature_names
-        return Table(
-            "Lasso homotopy (floating point)",
-            facts=[
-                ("knots", len(self.knots)),
-                ("lam", f"{self.knots[0]:.6g} to {self.knots[-1]:.6g}"),
-                ("last support", f"{np.count_nonzero(self.coefs[-1])} of {self.coefs.shape[1]}"),
-            ],
-            header=("lam", "ℓ1 norm", "column", "sign", "event"),
-            rows=[
-                (e.lam, norms[e.lam], label(names, e.column), "+-"[e.sign < 0], f"{e.kind}s")
-                for e in self.events
-            ],
-        )
+        facts = [
+            ("knots", len(self.knots)),
+            ("lam", f"{self.knots[0]:.6g} to {self.knots[-1]:.6g}"),
+            *option_facts(self.options),
+            ("last support", f"{np.count_nonzero(self.coefs[-1])} of {self.coefs.shape[1]}"),
+        ]
+        verdict, notes = self.certificate, []
+        facts.append(("status", "not recorded" if verdict is None else verdict.status.value))
+        if verdict and self.knot_error is not None:
+            facts.append(("unique", "not decided" if verdict.unique is None else verdict.unique))
+            facts.append(("knot_error", f"{self.knot_error.max():.1e}"))
+        if verdict is not None and (not verdict.unique or self.proved_down_to > self.knots[-1]):
+            notes.append(verdict.reason)
+        norms, names = dict(zip(self.knots, self.l1_norms, strict=True)), self.feature_names
+        rows = [
+            (e.lam, norms[e.lam], label(names, e.column), "+" if e.sign > 0 else "-", f"{e.kind}s")
+            for e in self.events
+        ]
+        header = ("lam", "l1 norm", "column", "sign", "event")
+        return Table("Lasso homotopy", facts, header, rows, notes, "The rest are in .events.")
 
 
-def mixture(start: float, end: float, value: float) -> Floats:
-    """Return the weights on two ends that give a value between them, each to full precision."""
-    return np.array([(end - value) / (end - start), (value - start) / (end - start)])
-
-
-def homotopy(X: MatrixLike, y: ArrayLike, *, lam_min: float = 0.0) -> Homotopy:
-    r"""Follow the lasso's solution from ``lam_max`` down through every knot.
+@standard_arithmetic
+def homotopy(
+    X: MatrixLike,
+    y: ArrayLike,
+    *,
+    lam_min: float = 0.0,
+    intercept: bool = False,
+    standardize: bool = False,
+    penalty_weight: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    ridge: float = 0.0,
+    positive: bool | ArrayLike = False,
+    loss: Loss = SQUARED,
+    offset: ArrayLike | None = None,
+) -> Homotopy:
+    r"""Follow the lasso's solution from ``lam_max`` down through every knot, with a proof.
 
     While the support :math:`S` and the signs :math:`z` stay the same, the minimiser of
     :math:`\frac{1}{2n}\|y - Xw\|^2 + \lambda\|w\|_1` is
@@ -139,16 +205,19 @@ def homotopy(X: MatrixLike, y: ArrayLike, *, lam_min: float = 0.0) -> Homotopy:
     Parameters
     ----------
     X : array, data frame or sparse matrix of shape (n, p)
-        The design, in any units. There is no intercept: centre X and y to have one.
+        The design, in any units.
     y : array of shape (n,)
         The response.
     lam_min : float, default 0
         Where to stop. From ``lam_max`` up, the result has the single knot ``lam_max``.
+    intercept, standardize, penalty_weight, sample_weight, ridge, positive, loss, offset
+        As for :func:`lasso`, but the loss must be the squared one.
 
     Returns
     -------
     Homotopy
-        The knots, the solution at each, and the events.
+        The knots, the solution at each, and the events. Its certificate is "proved" or, with an
+        :class:`UndecidedWarning`, "undecided".
 
     Raises
     ------
@@ -159,23 +228,28 @@ def homotopy(X: MatrixLike, y: ArrayLike, *, lam_min: float = 0.0) -> Homotopy:
 
     Notes
     -----
-    This is a floating-point result. Events that differ only by rounding count as a tie, and a
-    column within about :math:`10^{-13}` of the span of the active ones, relative to its norm,
-    counts as dependent. Columns just outside that distance can cost accuracy; if optimality at
-    a knot then fails by a relative :math:`10^{-9}`, there is a ``ConvergenceWarning``. For signs
-    with a proof use :func:`lasso` or :func:`lasso_path`.
+    The data are read as exact numbers. Columns that you centred yourself, or a y without noise,
+    are then dependent only up to rounding, which adds pieces at penalties near
+    :math:`10^{-16}` times ``lam_max``. With ``lam_min=0`` those are left out: the last real piece
+    is continued to 0, and ``proved_down_to`` says how far the proof goes. A positive ``lam_min``
+    leaves nothing out. Prefer ``intercept=True`` to centring, since it keeps dependences exact
+    and the proof fast. See :doc:`/reference/proof-of-a-path`.
 
     Examples
     --------
     >>> import lasso_witness as lw
     >>> path = lw.homotopy([[2, 0], [0, 2]], [6, -2])
     >>> path
-    Lasso homotopy (floating point)
+    Lasso homotopy
       knots         3
       lam           6 to 0
+      options       none
       last support  2 of 2
+      status        proved
+      unique        yes
+      knot_error    ...e-14
     <BLANKLINE>
-      lam  ℓ1 norm  column  sign  event
+      lam  l1 norm  column  sign  event
         6        0  0       +     enters
         2        2  1       -     enters
     >>> path.at(1.0)
@@ -183,36 +257,71 @@ def homotopy(X: MatrixLike, y: ArrayLike, *, lam_min: float = 0.0) -> Homotopy:
     >>> path.at_radius(1.0)
     array([1., 0.])
     """
-    matrix, response, names = read_data(X, y)
     lam_min = read_non_negative(lam_min, "lam_min")
-    n, p = matrix.shape
-    if lam_min == 0 and n * p > MAX_ENTRIES:
-        raise ValueError(f"The whole path of a {n} × {p} design is {_TOO_LARGE}.")
-    problem = ScaledProblem(matrix, response)
-    problem.compress()
+    problem = read_problem(
+        X,
+        y,
+        intercept=intercept,
+        standardize=standardize,
+        penalty_weight=penalty_weight,
+        sample_weight=sample_weight,
+        ridge=ridge,
+        positive=positive,
+        loss=loss,
+        offset=offset,
+    )
+    require_piecewise_linear(problem)
+    if lam_min == 0 and problem.n * problem.p > MAX_ENTRIES:
+        msg = (
+            f"The whole path of a {problem.n} x {problem.p} design is past the limit of "
+            f"{MAX_ENTRIES:,} stored numbers; stop earlier with lam_min, or use lasso_path."
+        )
+        raise ValueError(msg)
+    path = follow(Verifier(problem), lam_min)
+    if not path.certificate:
+        warn(f"The path is not proved. {path.certificate.reason}", UndecidedWarning)
+    coefs, weights = path.spread(problem.p), norm_weights(problem)
+    return Homotopy(
+        path.knots,
+        read_only(coefs),
+        _events(problem, path),
+        problem.names,
+        path.certificate,
+        path.knot_error,
+        path.proved_down_to,
+        problem.options,
+        path.intercepts,
+        None if weights is None else np.array([weighted_norm(coef, weights) for coef in coefs]),
+    )
 
-    knots: list[Knot] = []
-    for knot in walk(problem, problem.scaled_lam(lam_min)):
-        knots.append(knot._replace(direction=np.empty(0)))
-        if len(knots) * p > MAX_ENTRIES:
-            raise ValueError(f"A path of {len(knots)} knots and {p} columns is {_TOO_LARGE}.")
-    return _assemble(problem, knots, names)
+
+def read_radius(radius: float) -> float:
+    """Return a budget on the norm, which may be infinite."""
+    unlimited = isinstance(radius, float | np.floating) and radius == math.inf
+    return math.inf if unlimited else read_non_negative(radius, "radius")
 
 
-def _assemble(problem: ScaledProblem, knots: list[Knot], names: Names) -> Homotopy:
-    lams, coefs = [problem.lam(knot) for knot in knots], problem.coefs(knots)
-    used = np.unique(np.concatenate([knot.columns for knot in knots]))
-    at_knots = np.sign(coefs[:, used]).astype(np.int8)
-    # Row i holds the signs on the piece above knot i.
-    signs = np.concatenate((at_knots[:1], np.sign(at_knots[:-1] + at_knots[1:])))
-    events, corners = [], {0, len(knots) - 1}
+def norm_weights(problem: Problem) -> Floats | None:
+    """Return each column's weight in the norm that ``lam`` multiplies; None if all are 1."""
+    weight, scale = problem.penalty.weight, problem.penalty.scale
+    if weight is None or scale is None:
+        return scale if weight is None else weight
+    return weight * scale
+
+
+def weighted_norm(coef: Floats, weights: Floats | None) -> float:
+    """Return the weighted ℓ1 norm, summed in the one order that every comparison uses."""
+    return float(np.abs(coef if weights is None else coef * weights).sum())
+
+
+def _events(problem: Problem, path: Path) -> tuple[Event, ...]:
+    order = np.argsort(path.columns)
+    order = order[problem.penalty.signed[path.columns[order]]]
+    signs, columns = piece_signs(path.coefs[:, order]), path.columns[order].tolist()
+    knots, events = path.knots.tolist(), []
     for i, j in np.argwhere(signs[:-1] != signs[1:]).tolist():
-        corners.add(i)
         if above := int(signs[i, j]):
-            events.append(Event(lams[i], int(used[j]), "leave", above))
+            events.append(Event(knots[i], columns[j], "leave", above))
         if below := int(signs[i + 1, j]):
-            events.append(Event(lams[i], int(used[j]), "enter", below))
-    if len(corners) < len(knots):
-        lams, coefs = [lams[i] for i in sorted(corners)], coefs[sorted(corners)]
-    coefs.flags.writeable = False
-    return Homotopy(np.array(lams), coefs, tuple(events), names)
+            events.append(Event(knots[i], columns[j], "enter", below))
+    return tuple(events)

@@ -25,6 +25,8 @@ from .floating.enclosure import Enclosure, coef_errors, objection
 from .floating.squared import SquaredTier
 from .floating.tier import FloatingTier
 from .floating.working_set import WorkingSet
+from .path import chain, interpolation
+from .path.claims import Gap, Path, PathClaims
 from .ranges import Ranges, measure_ranges
 from .solution import Evidence, Solution, Solutions, in_user_units, require_representable
 
@@ -124,6 +126,20 @@ class Verifier:
         from .lam_max import least_empty_lam  # it needs the exact tiers
 
         return least_empty_lam(self.exact, solution)
+
+    def check_path(self, claims: PathClaims, budget: Budget) -> Path | Gap:
+        """Prove a sequence of sign patterns, or say where it has gaps. Raises WorkLimitError."""
+        return chain.check_path(self.problem, claims, self.working_set, lambda: self.exact, budget)
+
+    def leave_path_undecided(self, claims: PathClaims) -> Path:
+        """Convert a claimed path to the user's units, and vouch for nothing."""
+        return chain.unproved_path(self.problem, claims)
+
+    def certify_on_path(
+        self, path: Path, position: interpolation.Position, coef: Floats
+    ) -> Certificate:
+        """Prove the signs of a point on a path from `check_path`, whatever its penalty is."""
+        return interpolation.certify_on_path(self.problem, path, position, coef)
 
     def _outcomes(self, claim: Claims, budget: Budget) -> Iterator[Solution | Objection]:
         """Yield the verdict on one claim, again and again with ever sharper evidence."""

@@ -16,6 +16,7 @@ from ..floating.basis import Basis
 from ..floating.enclosure import Enclosure, coef_errors, dual_bounds
 from ..floating.smooth import CurvedBasis
 from ..floating.tier import FloatingTier
+from ..path.pieces import Pieces
 from ..solution import Evidence, Solution, in_user_units, require_representable
 from . import budget as limits
 from .budget import Budget, WorkLimitError
@@ -42,7 +43,8 @@ class ExactTiers:
     def __init__(self, problem: Problem, floating: FloatingTier) -> None:
         self.problem, self.floating, self._scaled = problem, floating, problem.scaled
         self.working_set, self.rational = floating.working_set, RationalProblem(problem)
-        self._dependence = Dependence(self.rational, floating.plain_set)
+        self.dependence = Dependence(self.rational, floating.plain_set)
+        self.pieces = Pieces(self.rational, floating.plain_set)
         self._latest: Solved | None = None
 
     def solve(self, signs: Mapping[int, int], lam: float, budget: Budget) -> Solved:
@@ -71,7 +73,7 @@ class ExactTiers:
             borderline = _borderline(upper, signs, findings)
             with suppress(WorkLimitError):
                 share = budget.share(_FIRST_LOOK)
-                self._dependence.settle(borderline, basis, signs, residual, findings, share)
+                self.dependence.settle(borderline, basis, signs, residual, findings, share)
             if findings.violations:
                 yield findings.objection()
             elif findings.duals.keys() >= set(borderline):
@@ -84,7 +86,7 @@ class ExactTiers:
                 looked = True
                 with suppress(WorkLimitError):
                     share = budget.share(2)
-                    self._dependence.settle(outcome, basis, signs, residual, findings, share)
+                    self.dependence.settle(outcome, basis, signs, residual, findings, share)
                 outcome = self._judge(point, claim, findings, budget)
             if not isinstance(outcome, list):
                 yield outcome
@@ -199,7 +201,7 @@ class ExactTiers:
             relations = findings.combinations
             if not point.errors:
                 selected = [j for j in point.signs if j not in vanished]
-                relations = self._dependence.relations(selected, list(ties), budget)
+                relations = self.dependence.relations(selected, list(ties), budget)
                 independent = [j for j in {**point.signs, **ties} if j not in relations]
                 if not self.floating.is_curved(claim.point, np.array(independent, dtype=np.intp)):
                     return list(ties)

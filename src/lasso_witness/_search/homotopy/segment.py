@@ -7,14 +7,19 @@ from scipy.linalg import qr_delete
 from scipy.linalg.blas import dnrm2
 from scipy.linalg.lapack import dtrtrs
 
-from ..._support.arrays import Floats, Indices, Matrix
+from ..._support.arrays import Floats, Indices
+from .normalised import Normalised
 
 # Quantities below this fraction of the terms that make them up are taken for rounding errors.
-ROUNDING = 2.0**-46
+NOISE = 2.0**-46
 # Ill conditioning may magnify that allowance only this much, which bounds what is ignored.
 _MAGNIFICATION = 256.0
+# The most numbers in the factorisation, or in a path's coefficients: 2 GiB.
 MAX_ENTRIES = 2**28
-_WORTH_SCREENING = 2**16
+# The factorisation starts with room for so many columns, and then doubles.
+_FIRST_CAPACITY = 64
+# Updated vectors are recomputed after so many updates, or once they have shrunk by this factor.
+_MOST_UPDATES, _MOST_SHRINKAGE = 64, 8
 _TINY = np.finfo(np.float64).tiny
 
 
@@ -32,22 +37,18 @@ class Segment:
     column moves both along one vector.
     """
 
-    def __init__(self, X: Matrix, y: Floats, weights: Floats) -> None:
-        self._X, self._y, self._weights = X, y, weights
-        self._rows = X.T
-        self._coarse_rows, self._least_weight = None, float(weights.min())
-        if isinstance(X, np.ndarray) and X.size >= _WORTH_SCREENING:
-            # In these units all columns have the same bound.
-            self._coarse_rows = X.T.astype(np.float32)
-            self._coarse_rows *= (self._least_weight / weights).astype(np.float32)[:, None]
+    def __init__(self, problem: Normalised, close_enough: float = 0.0) -> None:
+        """No column enters once y is within ``close_enough`` of the span of the active ones."""
+        self._problem, self._y, self._weights = problem, problem.y, problem.weights
+        self._close_enough = close_enough
         self.columns: Indices = np.empty(0, dtype=np.intp)
         self.signs: Floats = np.empty(0)
-        self._active = np.zeros(len(weights), dtype=bool)
-        self._Q = np.empty((len(y), 0), order="F")
+        self._active = np.zeros(problem.width, dtype=bool)
+        self._Q = np.empty((len(problem.y), 0), order="F")
         self._R = np.empty((0, 0), order="F")
         self._t = np.empty(0)
         self._last_split: tuple[int, tuple[Floats, Floats, float]] | None = None
-        self._held = np.empty(0)  # the coefficients' sizes at the last knot
+        self._last_sizes = np.empty(0)  # the coefficients' sizes at the last knot
         self._refresh()
         self._settle()
 
@@ -63,19 +64,29 @@ class Segment:
         never enters and the active columns stay independent. Crossings below ``horizon`` may
         be reported as 0.
         """
-        lams = np.zeros(len(self._weights))
-        with np.errstate(over="ignore"):
-            if self.distance > self._noise:
-                near = self._near_bound(horizon)
-                rows = self._rows if isinstance(near, slice) else self._rows[near]
-                correlation, slope = rows @ self.remainder, rows @ self.direction
-                size = np.abs(correlation)
-                size[size <= ROUNDING * self.distance] = 0.0
-                closing = self._weights[near] - np.sign(correlation) * slope
-                lams[near] = size / np.maximum(closing, _TINY)
-            overshoot = np.maximum(-self.signs * self._least_squares, 0.0)
-            lams[self.columns] = overshoot / np.maximum(self._fall, _TINY)
+        problem, lams = self._problem, np.zeros(len(self._weights))
+        if self.distance > max(self._noise, self._close_enough):
+            residual = self.remainder + horizon * self.direction
+            near = problem.near_bound(residual, horizon, self.columns)
+            correlation, slope = problem.correlate([self.remainder, self.direction], near)
+            size = np.abs(correlation)
+            if problem.positive is not None:
+                np.copyto(size, correlation, where=problem.positive[near])
+            size[(size <= NOISE * self.distance) | ~problem.may_enter[near]] = 0.0
+            closing = self._weights[near] - np.sign(correlation) * slope
+            lams[near] = size / np.maximum(closing, _TINY)
+        overshoot = np.maximum(-self.signs * self._least_squares, 0.0)
+        lams[self.columns] = overshoot / np.maximum(self._fall, _TINY)
         return lams
+
+    def is_independent(self, column: int) -> bool:
+        """Say whether a column lies outside the span of the active ones by more than rounding."""
+        inside, _, length = self._split(column)
+        return length > NOISE * _magnified(self._solve(inside))
+
+    def outside_part(self, column: int) -> Floats:
+        """Return the part of a column that is orthogonal to the active ones."""
+        return self._split(column)[1]
 
     def doubt(self, column: int) -> float:
         """Estimate the relative error of a column's crossing; from 1 up it is mere rounding.
@@ -92,7 +103,7 @@ class Segment:
             axis = self._axis(position)[0]
             explained = abs(float(axis @ self._projection))
             leverage = _magnified(self._solve(axis))
-        noise = self._noise + ROUNDING * leverage * math.hypot(self.distance, explained)
+        noise = self._noise + NOISE * leverage * math.hypot(self.distance, explained)
         return noise / explained if explained else math.inf
 
     def first_to_leave(self, default: int) -> int:
@@ -102,35 +113,30 @@ class Segment:
         relative speeds still order such events when their crossings cannot.
         """
         speed = np.zeros(len(self.columns))
-        with np.errstate(over="ignore"):
-            np.divide(self._fall, self._held, out=speed, where=self._held > 0)
+        np.divide(self._fall, self._last_sizes, out=speed, where=self._last_sizes > 0)
         return int(speed.argmax()) if speed.max() > 0 else default
-
-    def violation(self, lam: float) -> float:
-        """Return by how much a correlation passes its bound at the last knot, relatively."""
-        excess = np.abs(self._rows @ (self.remainder + lam * self.direction)) - lam * self._weights
-        return float(excess.max() / (1 + self._held.sum()))
 
     def position(self, column: int) -> int | None:
         """Return a column's place among the active ones, or None."""
         return self.columns.tolist().index(column) if self._active[column] else None
 
-    def add(self, column: int) -> None:
-        """Activate a column, with the sign of its correlation."""
+    def add(self, column: int, sign: float | None = None) -> None:
+        """Activate a column, by default with the sign of its correlation; a free one has sign 0."""
         k = len(self.columns)
         inside, outside, length = self._split(column)
         if k == self._Q.shape[1]:
             self._grow()
         q = outside / length
         explained = float(q @ self.remainder)
-        sign = math.copysign(1.0, explained)
+        if sign is None:
+            sign = math.copysign(1.0, explained)
         t = (sign * self._weights[column] - inside @ self._t) / length
         self._active[column] = True
         self._Q[:, k], self._R[:k, k], self._R[k, k] = q, inside, length
         self.columns = np.concatenate((self.columns, [column]))
         self.signs = np.concatenate((self.signs, [sign]))
         self._t = np.concatenate((self._t, [t]))
-        self._held = np.concatenate((self._held, [0.0]))
+        self._last_sizes = np.concatenate((self._last_sizes, [0.0]))
         self._projection: Floats = np.concatenate((self._projection, [explained]))
         self._move(q, -explained, t)
 
@@ -147,10 +153,10 @@ class Segment:
         self._R[k - 1, :k] = 0.0
         self._active[self.columns[position]] = False
         kept = np.arange(k) != position
-        self.columns, self.signs, self._held = (
+        self.columns, self.signs, self._last_sizes = (
             self.columns[kept],
             self.signs[kept],
-            self._held[kept],
+            self._last_sizes[kept],
         )
         self._t = self._solve(self.signs * self._weights[self.columns], transposed=True)
         self._projection = self._y @ self._Q[:, : k - 1]
@@ -161,37 +167,20 @@ class Segment:
         while True:
             coef = self.coef(lam)
             size = self.signs * coef
-            noise = ROUNDING * (1 + np.abs(coef).sum())
-            suspects = (size <= noise / math.sqrt(ROUNDING)).nonzero()[0]
+            noise = NOISE * (1 + np.abs(coef).sum())
+            suspects = ((size <= noise / math.sqrt(NOISE)) & (self.signs != 0)).nonzero()[0]
             if len(suspects) > 1:
                 # Go in the order in which they reached zero on the way from the last knot.
-                held = self._held[suspects]
-                suspects = suspects[np.argsort(size[suspects] / (held + noise))]
+                last = self._last_sizes[suspects]
+                suspects = suspects[np.argsort(size[suspects] / (last + noise))]
             for position in suspects:
                 # A coefficient's error grows as its column nears the span of the others.
                 if size[position] <= noise * self._axis(position)[1]:
                     self.drop(position)
                     break
             else:
-                self._held = size
+                self._last_sizes = size
                 return coef
-
-    def _near_bound(self, horizon: float) -> Indices | slice:
-        """Return inactive columns that include all that reach their bound by ``horizon``.
-
-        The pass over X is most of a step's cost, and single precision halves it. The margin
-        covers its rounding errors, so the path is the same as without it.
-        """
-        if self._coarse_rows is None or horizon == 0:
-            return slice(None)
-        residual = self.remainder + horizon * self.direction
-        length = dnrm2(residual)
-        margin = (len(residual) + 4) * 2.0**-23
-        correlation = self._coarse_rows @ (residual / length).astype(np.float32)
-        near = np.abs(correlation) >= horizon / length * self._least_weight - margin
-        near[self.columns] = False
-        found = near.nonzero()[0]
-        return found if 4 * len(found) < len(near) else slice(None)
 
     def _solve(self, vector: Floats, *, transposed: bool = False) -> Floats:
         if len(vector) == 0:
@@ -214,15 +203,8 @@ class Segment:
         """Return a column's coordinates in Q, its part outside Q, and that part's norm."""
         if self._last_split is not None and self._last_split[0] == column:
             return self._last_split[1]
-        X, Q = self._X, self._Q[:, : len(self.columns)]
-        if isinstance(X, np.ndarray):
-            x = X[:, column]
-            inside = x @ Q
-        else:
-            stored = slice(X.indptr[column], X.indptr[column + 1])
-            x = np.zeros(len(Q))
-            x[X.indices[stored]] = X.data[stored]
-            inside = X.data[stored] @ Q[X.indices[stored]]
+        Q = self._Q[:, : len(self.columns)]
+        x, inside = self._problem.column(column, Q)
         outside = x - Q @ inside
         # Gram–Schmidt needs a second round when the first cancels much of the column.
         if outside @ outside < inside @ inside:
@@ -233,7 +215,7 @@ class Segment:
 
     def _grow(self) -> None:
         n, k = self._Q.shape
-        capacity = min(max(2 * k, 64), *self._X.shape, MAX_ENTRIES // n)
+        capacity = min(max(2 * k, _FIRST_CAPACITY), n, self._problem.width, MAX_ENTRIES // n)
         if capacity <= k:
             msg = (
                 f"The path needs more than {k} active columns of {n} rows, past the limit of "
@@ -253,8 +235,11 @@ class Segment:
         self._peak_steepness: float = max(self._peak_steepness, steepness)
         self._updates += 1
         # Updates keep the rounding errors of the largest values that they passed through.
-        shrunk = 8 * self.distance < self._peak_distance or 8 * steepness < self._peak_steepness
-        if shrunk or self._updates >= 64:
+        if (
+            _MOST_SHRINKAGE * self.distance < self._peak_distance
+            or _MOST_SHRINKAGE * steepness < self._peak_steepness
+            or self._updates >= _MOST_UPDATES
+        ):
             self._refresh()
         self._settle()
 
@@ -272,4 +257,4 @@ class Segment:
         self._last_split = None
         self._least_squares = self._solve(self._projection)
         self._fall = -self.signs * self._solve(self._t)  # how fast each size falls with lam
-        self._noise = ROUNDING * (_magnified(self._least_squares) + float(self._held.sum()))
+        self._noise = NOISE * (_magnified(self._least_squares) + float(self._last_sizes.sum()))
