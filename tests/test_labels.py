@@ -57,6 +57,7 @@ ANSWERS = {
     "bounds.gaussian_thresholds": "n_upper",
     "bounds.gershgorin": "radii",
     "bounds.lecture_chain": lambda chain: [link.value for link in chain.error],
+    "bounds.logistic_guarantee": "gamma",
     "conditions.coherence": float,
     "conditions.diagnose": "signed",
     "conditions.irrepresentable": float,

@@ -16,6 +16,8 @@ _ORDER = """
     chain_slack step6_error sample_bounds basis_pursuit_transition signal_recovery
     noisy_guarantee zhao_yu wainwright_curves cross_validation planning_a_study
     solver_convergence default_solvers_refuted enclosure_near_a_knot
+    logistic_recovery fisher_incoherence curvature_window logistic_refuted
+    poisson_exposure huber_outliers
 """
 _TEX_SYMBOLS = {r"\|": "‖", r"\infty": "∞", r"\ell": "ℓ", r"\lambda": "λ", r"\sqrt": "√"}
 _TEX_LAYOUT = r"\\(?:math[a-z]+|operatorname|text|left|right)\b|\\[,;!]|[${}]"

@@ -89,4 +89,4 @@ plt.show()
 # first-order formula by a Taylor remainder, which must be bounded. And the restricted Hessian,
 # though positive definite everywhere, is at most a quarter of :math:`G = X_S^\top X_S / n` and
 # fades as predictions become confident. No single lower bound holds for all coefficients, so the
-# proof must first show that the candidate stays near the truth.
+# proof must first show that the candidate stays near the truth. :prf:ref:`thm-logistic` does so.

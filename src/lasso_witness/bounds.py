@@ -14,6 +14,7 @@ from ._theory.bounds.guarantees import (
     rademacher_lam,
     rademacher_sample_size,
 )
+from ._theory.bounds.logistic import logistic_guarantee
 from ._theory.bounds.tails import (
     cross_correlation_tail,
     hoeffding,
@@ -43,6 +44,7 @@ __all__ = [
     "hoeffding",
     "lecture_chain",
     "lecture_failure",
+    "logistic_guarantee",
     "matrix_chernoff_lower",
     "matrix_chernoff_upper",
     "product_bounds",

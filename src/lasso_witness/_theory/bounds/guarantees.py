@@ -48,7 +48,7 @@ def rademacher_sample_size(
     n = math.ceil(16 * s ** (3 if _is_lecture(theorem) else 1) * math.log(p))
     if failure is None:
         return n
-    target = math.log(_read_failure(failure))
+    target = math.log(read_failure(failure))
 
     def enough(rows: int) -> bool:
         return rademacher_failure(rows, p, s, theorem=theorem, log=True) <= target
@@ -143,7 +143,7 @@ def rademacher_lam(truth: ArrayLike, *, lecture: bool = False) -> float:
 @public("lasso_witness.bounds")
 @dataclass(frozen=True, eq=False, repr=False)
 class Guarantee(Result):
-    """What the noisy fixed-design theorem promises, evaluated in floating point.
+    """What a theorem about a fixed design promises, evaluated in floating point.
 
     Each promise holds with probability at least ``1 - failure``. The result is true or false as
     ``signs_recovered`` is.
@@ -190,7 +190,7 @@ class Guarantee(Result):
                 ("signs recovered", self.signs_recovered),
                 ("largest error", self.error),
                 ("least lam for the noise", self.lam_lower),
-                ("greatest lam for the signal", self.lam_upper),
+                ("greatest lam for the signs", self.lam_upper),
                 ("gamma", self.gamma),
                 ("smallest eigenvalue", self.eigenvalue),
             ],
@@ -260,7 +260,7 @@ def fixed_design_guarantee(
     problem.require_in_range()
     n, p, names, scaled = problem.n, problem.p, problem.names, problem.scaled
     sizes = np.abs(read_coefficients(truth, "truth", p, names))
-    noise, failure = read_non_negative(noise, "noise"), _read_failure(failure)
+    noise, failure = read_non_negative(noise, "noise"), read_failure(failure)
     support = nonempty_support(sizes)
     measured = require_geometry(problem, pattern_on(problem, support))
     incoherence, verdict = measured.incoherence()
@@ -319,7 +319,8 @@ def _is_lecture(theorem: str) -> bool:
     return theorem == "A"
 
 
-def _read_failure(value: object) -> float:
+def read_failure(value: object) -> float:
+    """Validate the probability with which a promise may fail."""
     failure = read_number(value, "failure")
     if not 0 < failure < 1:
         msg = f"failure must be a probability strictly between 0 and 1, got {failure}."
