@@ -29,7 +29,7 @@ def test_the_main_job_runs_elsewhere_on_a_console_without_unicode(tmp_path):
 def test_the_figure_is_saved(tmp_path, capsys, name, start):
     main(["--figure", str(tmp_path / name)])
     assert (tmp_path / name).read_bytes().startswith(start)
-    assert name in capsys.readouterr().out
+    assert name in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

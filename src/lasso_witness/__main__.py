@@ -33,9 +33,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
     path = parser.parse_args(arguments).figure
     if path is not None and (problem := _figure_problem(path)):
         parser.error(f"cannot save the figure to {str(path)!r}: {problem}")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # A console that lacks the mathematical symbols should still show the rest.
-        sys.stdout.reconfigure(errors="replace")
 
     result, fit = _lecture_experiment(), _diabetes_fit()
     if path is not None:
@@ -44,7 +41,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         except (OSError, RuntimeError) as error:
             cause = getattr(error, "strerror", None) or error
             parser.error(f"cannot save the figure to {str(path)!r}: {cause}")
-        print(f"\nSaved the figure to {path}")
+        # Unlike stdout, stderr escapes the letters of a name that the console cannot show.
+        print(f"\nSaved the figure to {path}", file=sys.stderr)
 
 
 def _lecture_experiment() -> "lw.Witness":
