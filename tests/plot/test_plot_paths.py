@@ -44,6 +44,16 @@ def test_names_do_not_overlap_among_many_columns(height):
     assert str(abs(result.coefs).max(axis=0).argmax()) in [text.get_text() for text in ax.texts]
 
 
+@pytest.mark.parametrize("solve", [lw.homotopy, lw.lasso_path])
+def test_the_norm_on_the_axis_is_the_one_that_is_penalised(solve):
+    data, weights = lw.datasets.load_diabetes(), np.array([0, 2, 1, 1, np.inf, 1, 1, 1, 3, 1])
+    result = solve(data.X, data.y, intercept=True, standardize=True, penalty_weight=weights)
+    positions = drawn(lw.plot.path(result, x="l1_norm"))["2"][:, 0]
+    costs = np.where(np.isinf(weights), 0, weights) * data.X.std(axis=0)
+    assert_allclose(positions, np.sort(np.abs(result.coefs) @ costs))
+    assert positions[0] == 0
+
+
 def test_paths_of_one_point():
     assert len(lw.plot.path(lw.homotopy(X, [0, 0, 0, 1])).texts) == 0
     assert len(lw.plot.path(lw.homotopy(X, Y, lam_min=9), x="log_lam").texts) == 0

@@ -12,7 +12,7 @@ from .._fits.fit import LassoPath
 from .._fits.homotopy import Homotopy
 from .._support.arrays import Floats
 from .._support.scalars import read_count
-from ._accept import require
+from ._accept import read_solution, require
 from ._columns import short_name
 from ._style import COLORS, DASHES, GREY, axes_or_new
 
@@ -32,7 +32,8 @@ def path(
         The path. A homotopy's knots are marked along the bottom.
     x : {"lam", "log_lam", "l1_norm"}, optional
         The horizontal axis. By default "log_lam" for a ``LassoPath``, and "lam" for a
-        ``Homotopy``, whose pieces are straight in lam and in the ℓ1 norm.
+        ``Homotopy``, whose pieces are straight in lam and in the ℓ1 norm. That norm is the one
+        that lam multiplies, so ``penalty_weight`` and ``standardize`` weight it.
     max_labels : int, default 12
         How many columns to colour and name, if they fit: those whose coefficients grow
         largest. The other selected columns are grey.
@@ -60,7 +61,7 @@ def path(
     order = np.argsort(-lams)
     used = np.flatnonzero(result.coefs.any(axis=0))
     lams, coefs = lams[order], result.coefs[np.ix_(order, used)]
-    corners = np.abs(coefs).sum(axis=1) if x == "l1_norm" else lams
+    corners = _norms(result)[order] if x == "l1_norm" else lams
     positions = corners
     if exact and x == "log_lam":
         if lams[0] == 0:
@@ -114,6 +115,18 @@ def path(
     if others and len(named):
         ax.set_title(f"The {len(named)} largest of {len(used)} selected columns are named")
     return ax
+
+
+def _norms(result: LassoPath | Homotopy) -> Floats:
+    """Return the norm that ``lam`` multiplies, which alone is sure to grow along the path."""
+    if isinstance(result, Homotopy):
+        return result.l1_norms
+    penalty, sizes = read_solution(result[0]).penalty, np.abs(result.coefs)
+    for factor in (penalty.weight, penalty.scale):
+        if factor is not None:
+            sizes *= factor
+    norms: Floats = sizes.sum(axis=1)
+    return norms
 
 
 def _height(ax: Axes) -> float:
