@@ -1,4 +1,7 @@
-"""Choose the penalty by cross-validation, in a way that no order of the columns changes."""
+"""Choose the penalty by cross-validation, in a way that no order of the columns changes.
+
+The error of a prediction is its deviance, which for the squared loss is the squared error.
+"""
 
 import math
 from dataclasses import dataclass
@@ -24,7 +27,7 @@ _LOWEST_SHARE = 1e-12
 
 @dataclass(frozen=True, eq=False)
 class Choice:
-    """The chosen penalty, all those tried, and each one's mean squared error in each fold."""
+    """The chosen penalty, all those tried, and each one's mean deviance in each fold."""
 
     lam: float
     lams: Floats
@@ -67,7 +70,8 @@ def choose_penalty(
     best = _first_within(errors, 0.0)
     if rule == "1se":
         best = _first_within(errors, float(errors[best].std(ddof=1)) / math.sqrt(len(folds)))
-    return Choice(float(lams[best]), lams, times_power(errors, 2 * problem.scaled.units.y))
+    units = problem.scaled.units
+    return Choice(float(lams[best]), lams, times_power(errors, units.y + units.residual))
 
 
 def _first_within(errors: Floats, allowance: float) -> int:

@@ -1,6 +1,7 @@
 """One fold of a cross-validation: its fits on the training rows, and their errors on the rest."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,13 +9,15 @@ from numpy.typing import ArrayLike
 
 from .._model.arithmetic import standard_arithmetic
 from .._model.deviations import deviations
+from .._model.existence import require_minimiser
+from .._model.losses import excess_loss
 from .._model.operators import as_operator
-from .._model.problem import Problem, read_problem
+from .._model.problem import Problem, assemble
 from .._model.units import times_power
 from .._proof.solution import Solution
 from .._search.solver import Solver
 from .._support.arrays import Floats, Indices
-from .._support.inputs import NamedMatrix, read_matrix
+from .._support.inputs import read_matrix
 from .._support.progress import progress
 from .._support.warnings import UndecidedWarning, warn
 from .least_norm import LeastNorm
@@ -50,17 +53,19 @@ def read_folds(problem: Problem, splits: Iterable[tuple[ArrayLike, ArrayLike]]) 
 
 @standard_arithmetic
 def fold_errors(problem: Problem, fold: Fold, lams: Floats) -> Floats:
-    """Return the mean squared test error at each penalty, in the scaled problem's unit of y."""
-    X, y, exponent = problem.X.matrix[fold.test], problem.y[fold.test], problem.scaled.units.y
-    weights = problem.scaled.weigh(np.ones(problem.n))[fold.test]
+    """Return the mean deviance of the test rows at each penalty, in the scaled problem's units."""
+    scaled, X = problem.scaled, problem.X.matrix[fold.test]
+    y, weights = scaled.y[fold.test, None], scaled.weigh(np.ones(problem.n))[fold.test]
     errors: dict[float, float] = {}
     for fits in _least_norm_fits(_restricted(problem, fold.train), np.unique(lams)[::-1]):
-        residuals = X[:, fits.columns] @ fits.coefs.T
-        residuals += fits.intercepts
-        residuals -= y[:, None]
-        if exponent:
-            residuals = times_power(residuals, -exponent)
-        means = weights @ np.square(residuals, out=residuals) / weights.sum()
+        predictions = X[:, fits.columns] @ fits.coefs.T
+        predictions += fits.intercepts
+        if scaled.units.y:
+            predictions = times_power(predictions, -scaled.units.y)
+        predictions -= scaled.y_shift
+        if scaled.offset is not None:
+            predictions += scaled.offset[fold.test, None]
+        means = 2 * (weights @ excess_loss(scaled.loss, predictions, y)) / weights.sum()
         # A prediction that overflows is as bad as can be, and must not win as a NaN.
         errors.update(
             zip(fits.lams.tolist(), np.where(np.isnan(means), np.inf, means), strict=True)
@@ -103,11 +108,18 @@ def _restricted(problem: Problem, rows: Indices) -> Problem:
     given = problem.options
     matrix, _ = read_matrix(problem.X.matrix[rows], check_finite=False)
     weights = None if given.sample_weight is None else given.sample_weight[rows]
-    options = {**given, "sample_weight": weights}
+    offset = None if given.offset is None else given.offset[rows]
+    options = replace(given, sample_weight=weights, offset=offset)
     if given.standardize and not given.intercept:
         # A column that is constant in these rows alone is held at zero, as with an intercept.
         constant = deviations(as_operator(matrix), weights) == 0
         if constant.any():
             usual = 1.0 if given.penalty_weight is None else given.penalty_weight
-            options["penalty_weight"] = np.where(constant, np.inf, usual)
-    return read_problem(NamedMatrix(matrix, problem.names), problem.y[rows], **options)
+            options = replace(options, penalty_weight=np.where(constant, np.inf, usual))
+    restricted = assemble(matrix, problem.y[rows], problem.names, options, problem.classes)
+    try:
+        require_minimiser(restricted)
+    except ValueError as error:
+        msg = f"A fold of cv cannot be fitted, although all the rows can. In that fold: {error}"
+        raise ValueError(msg) from None
+    return restricted

@@ -215,6 +215,14 @@ def has_proof(loss: Loss) -> bool:
     return type(loss) in (Squared, Logistic, Poisson, Huber)
 
 
+def excess_loss(loss: Loss, prediction: Floats, y: Floats) -> Floats:
+    """Return by how much each row's loss exceeds that of a perfect fit: half its deviance."""
+    values = loss.value(prediction, y)
+    if type(loss) is Poisson:  # the others are 0 at best
+        values -= y - scipy.special.xlogy(y, y)
+    return values
+
+
 def takes_labels(loss: Loss) -> bool:
     """Say whether a loss reads its response as the logistic loss does."""
     return getattr(type(loss), "read_response", None) is Logistic.read_response

@@ -101,13 +101,13 @@ def read_problem(X: MatrixLike, y: ArrayLike, **options: Any) -> Problem:
             require_same_index(options[name], name, y, other="y")
     read, n = _read_options(X, matrix, names, **options), matrix.shape[0]
     if read.loss is SQUARED:
-        return _assemble(matrix, read_per_row(y, "y", n, beside=X), names, read)
+        return assemble(matrix, read_per_row(y, "y", n, beside=X), names, read)
     if takes_labels(read.loss):
         counted = None if read.sample_weight is None else read.sample_weight > 0
         response, classes = read_classes(y, n, counted, beside=X)
     else:
         response, classes = read_response(read.loss, read_per_row(y, "y", n, beside=X)), None
-    problem = _assemble(matrix, response, names, read, classes)
+    problem = assemble(matrix, response, names, read, classes)
     require_minimiser(problem)
     return problem
 
@@ -116,12 +116,13 @@ def read_design(X: MatrixLike, **options: Any) -> Problem:
     """Validate a design and its options, for a question that no response enters; y is zero."""
     matrix, names = read_matrix(X, check_finite=False)
     response = np.zeros(matrix.shape[0])
-    return _assemble(matrix, response, names, _read_options(X, matrix, names, **options))
+    return assemble(matrix, response, names, _read_options(X, matrix, names, **options))
 
 
-def _assemble(
+def assemble(
     matrix: Matrix, y: Floats, names: Names, options: Options, classes: Classes = None
 ) -> Problem:
+    """Make a problem of data and options that are already validated."""
     X = as_operator(matrix)
     scale = _read_scale(X, names, options) if options.standardize else None
     return Problem(X, y, names, options, L1(X.p, options, scale), classes)
@@ -146,7 +147,7 @@ def _read_options(
         read_switch(intercept, "intercept"),
         read_switch(standardize, "standardize"),
         None if penalty_weight is None else _read_penalty_weight(penalty_weight, p, names),
-        None if sample_weight is None else _read_sample_weight(sample_weight, n, given),
+        None if sample_weight is None else read_sample_weight(sample_weight, n, given),
         read_non_negative(ridge, "ridge"),
         _read_positive(positive, p, names),
         read_loss(loss),
@@ -154,7 +155,8 @@ def _read_options(
     )
 
 
-def _read_sample_weight(values: ArrayLike, n: int, X: MatrixLike) -> Floats:
+def read_sample_weight(values: ArrayLike, n: int, X: MatrixLike) -> Floats:
+    """Return a weight for each row: none negative, and not all zero."""
     weight = read_per_row(values, "sample_weight", n, beside=X)
     if weight.min() < 0:
         msg = f"sample_weight is negative in row {weight.argmin()}; use 0 to drop a row."

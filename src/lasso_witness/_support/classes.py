@@ -26,6 +26,10 @@ Classes: TypeAlias = tuple[Any, Any] | None
 _CUSTOMARY_PAIRS = ((0, 1), (-1, 1))
 
 
+class ManyClassesError(ValueError):
+    """The response has more than two classes."""
+
+
 def read_classes(
     y: Any, n: int, counted: Mask | None = None, *, beside: object = None
 ) -> tuple[Floats, tuple[Any, Any]]:
@@ -84,7 +88,7 @@ def two_classes(
             f"y must hold exactly two classes for the logistic loss, but has {len(found)} "
             f"({shown}); {remedy}."
         )
-        raise ValueError(msg)
+        raise ManyClassesError(msg)
     return found[0], found[1]
 
 

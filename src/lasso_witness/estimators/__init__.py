@@ -13,5 +13,7 @@ except ImportError as error:
 
 from ._lasso import Lasso
 from ._lasso_cv import LassoCV
+from ._logistic import LogisticLasso
+from ._logistic_cv import LogisticLassoCV
 
-__all__ = ["Lasso", "LassoCV"]
+__all__ = ["Lasso", "LassoCV", "LogisticLasso", "LogisticLassoCV"]

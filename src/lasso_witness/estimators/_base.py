@@ -12,7 +12,9 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
+from .._fits.fit import Fit
 from .._inference.least_norm import least_norm_fit
+from .._model.problem import read_sample_weight
 from .._support.arrays import Floats, MatrixLike
 from .._support.inputs import (
     NamedMatrix,
@@ -29,14 +31,89 @@ from .._support.scalars import read_positive, read_switch
 _Read = TypeVar("_Read")
 
 
-class ProvedRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
-    """What both estimators share: reading the data, the final fit and prediction."""
+class ProvedEstimator(BaseEstimator):  # type: ignore[misc]
+    """What all the estimators share: reading the data, the final fit and prediction."""
 
     # Estimators stored by version 0.1.0 have neither attribute.
     positive: bool | ArrayLike = False
     # The labels of the columns seen in fit: empty if they were only numbered, None if not recorded.
     # scikit-learn's feature_names_in_ holds only labels that are text.
     _column_labels: Labels | None = None
+
+    def _linear_prediction(self, X: MatrixLike) -> Floats:
+        check_is_fitted(self)
+        X = stack_labelled_rows(X)
+        # Wrong names come first: a frame reindexed by them is also full of missing values.
+        matrix, names = _in_both_wordings(partial(read_matrix, check_finite=False), X, "X")
+        self._require_fitted_columns(X)
+        require_finite(matrix, "X", names)
+        # Some BLAS libraries raise floating-point flags in a product that is quite ordinary.
+        with np.errstate(all="ignore"):
+            prediction: Floats = matrix @ self.coef_.ravel() + self.intercept_
+        return prediction
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _read(
+        self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None
+    ) -> tuple[NamedMatrix, Any, dict[str, Any]]:
+        """Return the design, the response and the options for ``lasso``."""
+        if y is None:
+            msg = f"{type(self).__name__} requires y to be passed, but the target y is None."
+            raise ValueError(msg)
+        design = NamedMatrix(*_in_both_wordings(read_matrix, X, "X"))
+        n = design.matrix.shape[0]
+        response = self._read_response(y, n, X)
+        if np.asarray(y).ndim == 2:
+            column_or_1d(np.zeros((n, 1)), warn=True)  # for scikit-learn's own warning
+        options = {
+            "intercept": read_switch(self.fit_intercept, "fit_intercept"),
+            "standardize": self.standardize,
+            "penalty_weight": self.penalty_weight,
+            "sample_weight": read_weights(sample_weight, X, y, n),
+            "ridge": self.ridge,
+            "positive": self.positive,
+        }
+        return design, response, options
+
+    def _read_response(self, y: ArrayLike, n: int, X: MatrixLike) -> Any:
+        return _in_both_wordings(lambda v, name: read_per_row(v, name, n, beside=X), y, "y")
+
+    def _fit_at(
+        self, X: MatrixLike, design: NamedMatrix, y: Any, alpha: float, options: dict[str, Any]
+    ) -> None:
+        """Fit ``design``, and record the columns of X, which it was read from."""
+        with naming_our_options():
+            fit = least_norm_fit(design, y, alpha, **options)
+        validate_data(self, stack_labelled_rows(X), reset=True, skip_check_array=True)
+        self._column_labels = design.names or ()
+        if not is_pandas(X) and (labels := column_labels(X)) is not None:
+            # scikit-learn 1.6 overlooks the names in recent polars frames.
+            self.feature_names_in_ = np.array(labels, dtype=object)
+        self._keep(fit)
+
+    def _keep(self, fit: Fit) -> None:
+        self.coef_: Any = fit.coef.copy()
+        self.intercept_: Any = fit.intercept
+        self.certificate_ = fit.certificate
+
+    def _require_fitted_columns(self, X: MatrixLike) -> None:
+        labels, named = column_labels(X), hasattr(self, "feature_names_in_")
+        fitted = tuple(self.feature_names_in_) if named else self._column_labels
+        if labels is None or fitted is None:
+            validate_data(self, X, reset=False, skip_check_array=True)
+            return
+        if named and labels != fitted and is_pandas(X) and X.columns.inferred_type == "string":
+            # Code written for scikit-learn expects its own error about text names.
+            validate_data(self, X, reset=False, skip_check_array=True)
+        require_same_columns(labels, fitted or numbers_as_labels(self.n_features_in_))
+
+
+class ProvedRegressor(RegressorMixin, ProvedEstimator):  # type: ignore[misc]
+    """An estimator for the squared loss."""
 
     def predict(self, X: MatrixLike) -> Floats:
         """Return ``X @ coef_ + intercept_``.
@@ -51,16 +128,7 @@ class ProvedRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         ndarray of shape (m,)
             The predictions.
         """
-        check_is_fitted(self)
-        X = stack_labelled_rows(X)
-        # Wrong names come first: a frame reindexed by them is also full of missing values.
-        matrix, names = _in_both_wordings(partial(read_matrix, check_finite=False), X, "X")
-        self._require_fitted_columns(X)
-        require_finite(matrix, "X", names)
-        # Some BLAS libraries raise floating-point flags in a product that is quite ordinary.
-        with np.errstate(all="ignore"):
-            prediction: Floats = matrix @ self.coef_ + self.intercept_
-        return prediction
+        return self._linear_prediction(X)
 
     def score(self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Return the coefficient of determination, R², of the predictions.
@@ -77,61 +145,8 @@ class ProvedRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         """
         prediction = self.predict(X)
         response = read_per_row(y, "y", len(prediction), beside=X)
-        weights = _read_weights(sample_weight, X, y, len(response))
+        weights = read_weights(sample_weight, X, y, len(response))
         return float(r2_score(response, prediction, sample_weight=weights))
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
-
-    def _read(
-        self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None
-    ) -> tuple[NamedMatrix, Floats, dict[str, Any]]:
-        """Return the design, the response and the options for ``lasso``."""
-        if y is None:
-            msg = f"{type(self).__name__} requires y to be passed, but the target y is None."
-            raise ValueError(msg)
-        design = NamedMatrix(*_in_both_wordings(read_matrix, X, "X"))
-        n = design.matrix.shape[0]
-        response = _in_both_wordings(lambda v, name: read_per_row(v, name, n, beside=X), y, "y")
-        if np.asarray(y).ndim == 2:
-            column_or_1d(response[:, None], warn=True)
-        options = {
-            "intercept": read_switch(self.fit_intercept, "fit_intercept"),
-            "standardize": self.standardize,
-            "penalty_weight": self.penalty_weight,
-            "sample_weight": _read_weights(sample_weight, X, y, n),
-            "ridge": self.ridge,
-            "positive": self.positive,
-        }
-        return design, response, options
-
-    def _fit_at(
-        self, X: MatrixLike, design: NamedMatrix, y: Floats, alpha: float, options: dict[str, Any]
-    ) -> None:
-        """Fit ``design``, and record the columns of X, which it was read from."""
-        with naming_our_options():
-            fit = least_norm_fit(design, y, alpha, **options)
-        validate_data(self, stack_labelled_rows(X), reset=True, skip_check_array=True)
-        self._column_labels = design.names or ()
-        if not is_pandas(X) and (labels := column_labels(X)) is not None:
-            # scikit-learn 1.6 overlooks the names in recent polars frames.
-            self.feature_names_in_ = np.array(labels, dtype=object)
-        self.coef_ = fit.coef.copy()
-        self.intercept_ = fit.intercept
-        self.certificate_ = fit.certificate
-
-    def _require_fitted_columns(self, X: MatrixLike) -> None:
-        labels, named = column_labels(X), hasattr(self, "feature_names_in_")
-        fitted = tuple(self.feature_names_in_) if named else self._column_labels
-        if labels is None or fitted is None:
-            validate_data(self, X, reset=False, skip_check_array=True)
-            return
-        if named and labels != fitted and is_pandas(X) and X.columns.inferred_type == "string":
-            # Code written for scikit-learn expects its own error about text names.
-            validate_data(self, X, reset=False, skip_check_array=True)
-        require_same_columns(labels, fitted or numbers_as_labels(self.n_features_in_))
 
 
 @contextmanager
@@ -144,14 +159,15 @@ def naming_our_options() -> Iterator[None]:
         raise
 
 
-def _read_weights(weights: ArrayLike | None, X: object, y: object, n: int) -> Floats | None:
+def read_weights(weights: ArrayLike | None, X: object, y: object, n: int) -> Floats | None:
+    """Read ``sample_weight``, which scikit-learn also allows to be one number for every row."""
     if weights is None:
         return None
     if isinstance(weights, Real):
         read_positive(weights, "sample_weight")
         return None
     require_same_index(weights, "sample_weight", y, other="y")
-    return read_per_row(weights, "sample_weight", n, beside=X)
+    return read_sample_weight(weights, n, X)
 
 
 def _in_both_wordings(read: Callable[[Any, str], _Read], values: Any, name: str) -> _Read:

@@ -2,26 +2,17 @@
 
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.model_selection import check_cv
-from sklearn.utils.metadata_routing import get_routing_for_object
 
-from .._fits.lasso import lam_max
-from .._inference.cross_validation import Rule, choose_penalty, read_rule
-from .._inference.folds import read_folds
-from .._model.problem import read_problem
-from .._support.arrays import Floats, MatrixLike
-from .._support.inputs import read_row_groups, read_vector, require_same_index
+from .._inference.cross_validation import Rule
+from .._support.arrays import MatrixLike
 from .._support.results import public
-from .._support.scalars import read_count, read_lam, read_positive
-from ._base import ProvedRegressor, naming_our_options
-
-_DEFAULT_EPS = 1e-3  # scikit-learn's
+from ._base import ProvedRegressor
+from ._cross_validated import DEFAULT_EPS, CrossValidated
 
 
 @public("lasso_witness.estimators")
-class LassoCV(ProvedRegressor):
+class LassoCV(ProvedRegressor, CrossValidated):
     """The proved lasso at a penalty chosen by cross-validation.
 
     The proof is about the optimiser, not about the truth: it says that these are the signs
@@ -80,7 +71,7 @@ class LassoCV(ProvedRegressor):
     def __init__(
         self,
         *,
-        eps: float = _DEFAULT_EPS,
+        eps: float = DEFAULT_EPS,
         alphas: int | ArrayLike = 100,
         fit_intercept: bool = True,
         cv: Any = None,
@@ -128,53 +119,5 @@ class LassoCV(ProvedRegressor):
         LassoCV
             This estimator.
         """
-        rule = read_rule(self.rule)
-        design, response, options = self._read(X, y, sample_weight)
-        with naming_our_options():
-            problem = read_problem(design, response, **options)
-        if groups is not None:
-            require_same_index(groups, "groups", y, other="y")
-            require_same_index(groups, "groups", sample_weight, other="sample_weight")
-            groups = read_row_groups(groups, "groups", problem.n, beside=X)
-        if np.ndim(self.alphas) > 0:
-            alphas, open_ended = self._given_grid(), False
-        else:
-            alphas = self._grid_below(lam_max(design, response, **options))
-            open_ended = self.eps == _DEFAULT_EPS
-        folds = read_folds(problem, check_cv(self.cv).split(X, response, groups))
-        choice = choose_penalty(
-            problem, folds, alphas, rule=rule, open_ended=open_ended, n_jobs=self.n_jobs
-        )
-        self._fit_at(X, design, response, choice.lam, options)
-        self.alpha_, self.alphas_, self.mse_path_ = choice.lam, choice.lams, choice.errors
+        self.mse_path_ = self._choose_and_fit(X, y, sample_weight, groups)
         return self
-
-    def get_metadata_routing(self) -> Any:
-        """Return the metadata that this estimator requests, for scikit-learn's routing.
-
-        Returns
-        -------
-        MetadataRequest
-            Unless ``set_fit_request`` says otherwise, ``fit`` asks for ``groups`` as ``cv`` does.
-        """
-        request = get_routing_for_object(super().get_metadata_routing())
-        if request.fit.requests.get("groups") is None:
-            wanted = get_routing_for_object(self.cv).split.requests.get("groups", False)
-            request.fit.add_request(param="groups", alias=wanted)
-        return request
-
-    def _given_grid(self) -> Floats:
-        alphas = np.sort(read_vector(self.alphas, "alphas"))[::-1].copy()
-        if not alphas.size:
-            msg = "alphas is empty; give at least one penalty, or their number."
-            raise ValueError(msg)
-        read_lam(alphas[-1], "Every entry of alphas")
-        return alphas
-
-    def _grid_below(self, largest: float) -> Floats:
-        count, eps = read_count(self.alphas, "alphas"), read_positive(self.eps, "eps")
-        if eps > 1:
-            msg = f"eps is the ratio of the least penalty to the greatest, so at most 1; got {eps}."
-            raise ValueError(msg)
-        # If lam_max is 0, every penalty gives the same fit.
-        return (largest or 1.0) * np.geomspace(1, eps, count)
