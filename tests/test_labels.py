@@ -29,7 +29,7 @@ BY_COLUMN = {
     "penalty_weight": rng.uniform(0.5, 2, P),
     "positive": np.arange(P) % 2 == 1,
 }
-SCALARS = {"lam": 0.3, "radius": 2.0, "noise": 0.2, "beta": 0.5, "alpha": 0.3, "alphas": 6}
+SCALARS = {"lam": 0.3, "radius": 2.0, "noise": 0.2, "beta": 0.5, "alpha": 0.1, "alphas": 6}
 MATRICES = {"X", "matrix", "covariance", "design", "A"}
 
 
@@ -65,6 +65,8 @@ ANSWERS = {
     "conditions.mutual_incoherence": float,
     "estimators.Lasso": "coef_",
     "estimators.LassoCV": "coef_",
+    "estimators.LogisticLasso": "coef_",
+    "estimators.LogisticLassoCV": "coef_",
     "norms.induced_inf": float,
     "norms.max_entry": float,
     "norms.spectral": float,
@@ -112,7 +114,7 @@ def call(name, design, square, by_row, by_column):
     if name.startswith("estimators."):
         data = {key: arguments.pop(key) for key in ("X", *by_row)}
         # Folds are runs of rows, so their membership has to follow the rows as they are shuffled.
-        fold = np.argsort(np.argsort(np.asarray(data["y"]))) % 3
+        fold = np.argsort(np.argsort(np.asarray(data["sample_weight"]))) % 3
         if "cv" in parameters(name):
             arguments["cv"] = [(fold != k, fold == k) for k in range(3)]
         result = public(name)(**arguments).fit(**data)
@@ -123,6 +125,8 @@ def call(name, design, square, by_row, by_column):
 
 
 def rows_for(name):
+    if name.startswith("estimators.Logistic"):
+        return BY_ROW | {"y": np.where(BY_ROW["y"] > 0, "high", "low")}
     return BY_ROW | {"y": X @ TRUTH} if name == "basis_pursuit" else BY_ROW
 
 

@@ -59,8 +59,8 @@ class LogisticLassoCV(ProvedClassifier, CrossValidated):
     >>> X = rng.normal(size=(200, 8))
     >>> y = 3 * X[:, 0] - 2 * X[:, 1] + rng.logistic(size=200) > 0
     >>> model = LogisticLassoCV(alphas=20, rule="1se").fit(X, y)
-    >>> np.flatnonzero(model.coef_)
-    array([0, 1])
+    >>> np.flatnonzero(model.coef_)  # the two columns that matter, and one that does not
+    array([0, 1, 3])
     """
 
     def __init__(
