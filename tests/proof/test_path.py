@@ -20,7 +20,7 @@ import lasso_witness as lw
 from lasso_witness._model.problem import read_problem
 from lasso_witness._proof.exact import budget as limits
 from lasso_witness._proof.path import chain, enclosure, knots, pieces
-from lasso_witness._proof.path.claims import Gap, Path
+from lasso_witness._proof.path.claims import Gap, Path, PathClaims
 from lasso_witness._proof.path.interpolation import Position
 from lasso_witness._proof.verifier import Verifier
 from lasso_witness._search.homotopy import follow
@@ -180,6 +180,25 @@ def test_pieces_that_only_rounding_makes_are_left_out_and_that_is_said(shape):
     assert lw.certify(X, X @ truth, path.proved_down_to, path.at(path.proved_down_to))
     with pytest.warns(lw.UndecidedWarning, match="lam_min=1e-30"):
         path.at(1e-30)
+
+
+def test_a_budget_a_hair_below_least_squares_is_proved():
+    X, y = dummy_codes(0, 30, 3, 3)
+    X, y = X - X.mean(axis=0), y - y.mean()
+    for shortfall in 10.0 ** -np.arange(10, 14.1, 0.5):
+        radius = (1 - shortfall) * lw.homotopy(X, y).l1_norms[-1]
+        assert lw.constrained_lasso(X, y, radius)
+
+
+def test_a_last_piece_that_stops_short_must_still_use_its_columns():
+    # On the last piece, column 1 is tied but stays at zero; column 2 ends that piece.
+    problem = read_problem([[1, 1, 0], [0, 1, 0], [0, 0, 1]], [1, 0, 2.0**-60])
+    signs, coefs = np.array([[0, 0], [1, 1]], dtype=np.int8), np.array([[0.0, 0], [1, 1e-9]])
+    claims = PathClaims(np.array([1 / 3, 0]), np.array([0, 1]), signs, coefs, floor=1e-9)
+    right = replace(claims, signs=signs * np.int8([1, 0]))
+    with np.errstate(all="ignore"):
+        assert isinstance(Verifier(problem).check_path(right, limits.Budget()), Path)
+        assert isinstance(Verifier(problem).check_path(claims, limits.Budget()), Gap)
 
 
 def test_a_positive_lam_min_leaves_nothing_out():

@@ -263,3 +263,5 @@ def _penalties_to_try(path: Path, position: Position, lam: float) -> Iterator[fl
             edge = path.knots[knot] * (1 + side * path.knot_error[knot])
             if side * (edge - lam) >= 0 and edge > 0:
                 yield float(np.nextafter(edge, side * np.inf))
+        if lam < path.proved_down_to:
+            yield path.proved_down_to

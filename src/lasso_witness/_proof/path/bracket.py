@@ -1,4 +1,4 @@
-"""Prove a knot of a large basis between two floats, by refinement with exact residuals. (P14)."""
+"""Prove a knot of a large basis between two floats, by refinement with exact residuals. (P10)."""
 
 import math
 import sys

@@ -93,43 +93,56 @@ class _Chain:
     def state(self) -> Path | None:
         """Write down a chain that holds, unless its coefficients would not show its signs."""
         problem, claims, last = self._problem, self._claims, self._last
-        signed = problem.penalty.signed[claims.columns]
-        below = np.concatenate([claims.signs[1:], claims.signs[-1:]])
-        kept = ((claims.signs != 0) & (claims.signs == below)) | ~signed
-        coefs, intercepts = problem.scaled.user_coefs(
-            claims.columns, np.where(kept, claims.coefs, 0)
-        )
-        knots, errors = claims.lams.copy(), self._found.coef_errors.copy()
-        stops_short = self._high[last] > self._lam_min
-        for i, end in self._exact.items():
-            if i < last:
-                knots[i] = np.clip(knots[i], self._low[i], self._high[i])
-            if i < last or not stops_short or last == 0:
-                coefs[i] = [end.coefs.get(j, 0.0) for j in claims.columns.tolist()]
-                intercepts[i], errors[i] = end.coefs.get(problem.p, 0.0), end.coef_error
-        if last == 0:
-            knots[0] = min(self._lam_min, self._high[0])
-        if stops_short:
-            errors[last] = 0.0  # nothing is claimed about the values at 0
-        # The rows must show the proved patterns, for that is how users read them. (P11)
-        shown = coefs[:, signed]
-        if not (
-            np.array_equal(piece_signs(shown), claims.signs[:, signed])
-            and (shown * claims.signs[:, signed] >= 0).all()
-            and np.isfinite(errors).all()
-        ):
+        coefs, intercepts, errors = self._rows()
+        if not self._shows_the_patterns(coefs):
             return None
+        lowest = float(self._high[last])
+        stops_short = lowest > self._lam_min
+        if stops_short and last > 0:
+            # The last row becomes the claimed continuation to 0, of which only the signs matter.
+            coefs[last], intercepts[last] = (each[last] for each in self._claimed())
+            errors[last] = 0.0
+            if last in self._exact:  # the end is a knot, at which a coefficient may vanish
+                lowest = math.nextafter(lowest, math.inf)
+            if not self._shows_the_patterns(coefs):
+                return None
 
+        knots = np.append(
+            np.clip(claims.lams, self._low, self._high)[:-1], min(self._lam_min, lowest)
+        )
         _separate(knots)
         distance = np.maximum(self._high - knots, knots - self._low)
         knot_error = np.where(distance > 0, distance / knots * GROW + 2 * EPS, 0.0)
-        if last > 0 or stops_short:
+        if stops_short:
             knot_error[last] = 0.0
-        lowest = float(self._high[last])
         verdict = verdicts.proved_path(
             problem, self._unique(), float(errors.max()), lowest if stops_short else None
         )
         return _path(problem, claims, knots, knot_error, coefs, intercepts, lowest, verdict)
+
+    def _claimed(self) -> tuple[Floats, Floats]:
+        """Return the claimed coefficients and intercepts, with zeros where a sign changes."""
+        claims = self._claims
+        below = np.concatenate([claims.signs[1:], claims.signs[-1:]])
+        free = ~self._problem.penalty.signed[claims.columns]
+        kept = ((claims.signs != 0) & (claims.signs == below)) | free
+        return self._problem.scaled.user_coefs(claims.columns, np.where(kept, claims.coefs, 0))
+
+    def _rows(self) -> tuple[Floats, Floats, Floats]:
+        """Return coefficients with the exact signs at every end, their intercepts and errors."""
+        (coefs, intercepts), errors = self._claimed(), self._found.coef_errors.copy()
+        if self._high[-1] > self._lam_min:
+            # Floating point proved the whole pattern at a rung, whatever the claim at 0 is.
+            coefs[-1] = self._claims.signs[-1]
+        for i, end in self._exact.items():
+            coefs[i] = [end.coefs.get(j, 0.0) for j in self._claims.columns.tolist()]
+            intercepts[i], errors[i] = end.coefs.get(self._problem.p, 0.0), end.coef_error
+        return coefs, intercepts, errors
+
+    def _shows_the_patterns(self, coefs: Floats) -> bool:
+        """Say whether each sign of each piece is strict at one end and not reversed. (P12)."""
+        signed = self._problem.penalty.signed[self._claims.columns]
+        return np.array_equal(piece_signs(coefs[:, signed]), self._claims.signs[:, signed])
 
     def _solve_end(self, piece: int) -> bool:
         """Find the lower end of a piece exactly, and check that the path goes on from there."""
@@ -155,7 +168,7 @@ class _Chain:
         return joins
 
     def _unique(self) -> bool | None:
-        """Decide whether every penalty has one minimiser, from the ties on whole pieces. (P12)."""
+        """Decide whether every penalty has one minimiser, from the ties on whole pieces. (P13)."""
         if self._found.tied:
             return False
         with suppress(WorkLimitError):

@@ -119,14 +119,14 @@ class KnotEnclosure:
     def borderline(self, row: int) -> tuple[Indices, Floats]:
         """List the columns left out that are not surely inside their bounds at the exact penalty.
 
-        Return also their computed dual sizes, as shares of the way from the bound to 1. (P7)
+        Return also how far each seems from its boundary, as a share of its error bound. (P7)
         """
         scaled, other, point = self._scaled, self._other[row], self.claim(row).point
         upper = dual_bounds(scaled, point, self.radius[[row]])
         if other != row:
             # The change of each dual along the piece is far less than that of the residual allows.
             here, all_points = point.dual[0], self.claims.point
-            there = all_points.dual[other] * (all_points.lams[other] / point.lams[0])
+            there = all_points.dual[other] * all_points.lams[other] / point.lams[0]
             step = np.abs(there - here) + FEW_ROUNDINGS * (np.abs(there) + np.abs(here))
             own = dual_bounds(scaled, point, self._error_radius[[row]])
             own += self._share[row] * step * GROW

@@ -1,4 +1,4 @@
-"""Points between two knots, with the signs of their piece whatever the rounding. (P11)."""
+"""Points between two knots, with the signs of their piece whatever the rounding. (P14)."""
 
 import math
 from typing import NamedTuple
@@ -45,7 +45,7 @@ def locate(rising: Floats, value: float) -> Position:
 
 
 def certify_on_path(problem: Problem, path: Path, position: Position, coef: Floats) -> Certificate:
-    """Prove the signs of a point of a proved path, at a penalty that need not be a float. (P13)."""
+    """Prove the signs of a point of a proved path, at a penalty that need not be a float. (P14)."""
     ends = np.zeros((2, problem.p))
     ends[:, path.columns] = path.coefs[[position.upper, position.lower]]
     signed = problem.penalty.signed[: problem.p]

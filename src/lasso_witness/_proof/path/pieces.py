@@ -1,4 +1,4 @@
-"""Pieces of the path in exact arithmetic, for the knots that floating point cannot prove. (P10)."""
+"""Pieces of the path in exact arithmetic, for the knots that floating point cannot prove. (P11)."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -218,7 +218,7 @@ def _value(condition: Condition, lam: fmpq) -> fmpq:
 def borderline_columns(
     pieces: Pieces, lam: fmpq, values: Mapping[int, fmpq], distance: fmpq
 ) -> list[int]:
-    """List the columns that floating point cannot clear at a point, the worst first. (P10).
+    """List the columns that floating point cannot clear at a point, the worst first. (P11).
 
     The point's residual is within ``distance`` of that of ``values``, in scaled units.
     """
