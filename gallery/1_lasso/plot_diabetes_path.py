@@ -12,8 +12,8 @@ method.
 # Follow the path
 # ---------------
 # The columns are in different units, so we centre and scale them first. The homotopy finds the
-# knots at which a column enters or leaves. As a check, we solve the lasso separately in the middle
-# of each piece, with a proof of its signs.
+# knots at which a column enters or leaves, and proves that it has missed none. As a check, we
+# solve the lasso separately in the middle of each piece.
 
 from dataclasses import replace
 
@@ -30,6 +30,7 @@ y = data.y - data.y.mean()
 
 path = replace(lw.homotopy(X, y), feature_names=data.feature_names)
 print(path)
+assert path.certificate.status == "proved"
 
 fits = lw.lasso_path(X, y, (path.knots[1:] + path.knots[:-1]) / 2)
 assert all(certificate.status == "proved" for certificate in fits.certificates)
