@@ -41,6 +41,9 @@ class CoefficientRanges(Result):
         The problem's options; None in a result stored by version 0.1.0.
     classes : tuple or None
         For the logistic loss, the negative class and then the positive one.
+    only_intercept_varies : bool
+        Whether there are many solutions, all with the same coefficients. Only Huber's loss
+        allows that.
     """
 
     lower: Floats
@@ -53,11 +56,12 @@ class CoefficientRanges(Result):
     feature_names: Names
     options: Options | None = None
     classes: Classes = None
+    only_intercept_varies: bool = False
 
     @property
     def unique(self) -> bool:
         """Whether there is only one solution."""
-        return not self.groups
+        return not (self.groups or self.only_intercept_varies)
 
     def names(self, columns: ArrayLike) -> list[str]:
         """Return the names of some columns, as in ``ranges.names(ranges.always)``."""
@@ -77,7 +81,7 @@ class CoefficientRanges(Result):
         steady.sort(key=lambda j: -abs(self.lower[j]))
         rows = [(label(names, j), self.lower[j], self.upper[j]) for j in varying + steady]
         note = "The solution is unique."
-        if self.groups:
+        if not self.unique:
             note = "The solution is not unique: " + name_groups(names, self.groups)
         header, rest = ("column", "lower", "upper"), "The rest are in .lower and .upper."
         return Table("Coefficient ranges", facts, header, rows, [note], rest)
@@ -151,8 +155,8 @@ def coefficient_ranges(
             "than the work limit allows. Try a slightly different or a larger lam."
         )
         raise RuntimeError(msg)
-    lower, upper, groups = ranges
+    lower, upper, groups, only_intercept_varies = ranges
     always, never = (lower > 0) | (upper < 0), (lower == 0) & (upper == 0)
     kinds = np.flatnonzero(always), np.flatnonzero(~always & ~never), np.flatnonzero(never)
-    about = problem.names, problem.options, problem.classes
+    about = problem.names, problem.options, problem.classes, only_intercept_varies
     return CoefficientRanges(lower, upper, *kinds, groups, lam, *about)

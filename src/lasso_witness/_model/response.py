@@ -85,8 +85,8 @@ def _for_squares(
 
 def _for_huber(y: Floats, offset: Floats | None, delta: float) -> Response:
     # Outliers may be of any size, so the unit is that of the residuals that count in full.
-    exponent = _if_extreme(min(exponent_of(y), math.frexp(delta)[1]))
     given = np.concatenate([[delta], y, [] if offset is None else offset])
+    exponent = _if_extreme(min(exponent_of(given[1:]), math.frexp(delta)[1]))
     scaled = times_power(given, -exponent)
     faithful = np.array_equal(times_power(scaled, exponent), given)
     loss, rest = Huber(min(scaled[0], sys.float_info.max)), scaled[1 + len(y) :]

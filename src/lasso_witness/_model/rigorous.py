@@ -118,8 +118,6 @@ class _WithMean(RigorousLoss):
             mantissa, exponent = map(int, ball.mid().man_exp())
             shift = exponent - grid
             rounded.append(step * (mantissa << shift if shift >= 0 else mantissa >> -shift))
-        if not radius < math.inf:
-            return None
         return Precise(rounded, step + 2 * fmpq(*(radius + UNDERFLOW).as_integer_ratio()))
 
 

@@ -103,13 +103,18 @@ def proved_strictly(
 
 
 def proved_exactly(
-    problem: Problem, coef_error: float, margin: float, groups: tuple[tuple[int, ...], ...]
+    problem: Problem,
+    coef_error: float,
+    margin: float,
+    groups: tuple[tuple[int, ...], ...],
+    *,
+    unique: bool,
 ) -> Certificate:
     """State a proof that needed exact arithmetic; weight can move within each of the groups."""
     reason = _EXACT_REASON
-    if groups:
+    if not unique:
         reason += " The solution is not unique: " + name_groups(problem.names, groups)
-    return Certificate(Status.PROVED, not groups, coef_error, margin, reason, problem.penalty.scale)
+    return Certificate(Status.PROVED, unique, coef_error, margin, reason, problem.penalty.scale)
 
 
 def refuted(problem: Problem, reason: str) -> Certificate:
@@ -124,7 +129,9 @@ def undecided(problem: Problem, selected: int) -> Certificate:
 
 
 def name_groups(names: Names, groups: tuple[tuple[int, ...], ...]) -> str:
-    """Say, as the end of a sentence, which columns are interchangeable."""
+    """Say, as the end of a sentence, what can move in a solution that is not unique."""
+    if not groups:
+        return "the intercept can move, but no coefficient can."
     shown = "; ".join(f"{{{listing(names, group)}}}" for group in groups[:MAX_LISTED])
     rest = len(groups) - MAX_LISTED
     return f"weight can move within {shown}" + (f" and {rest} more groups." if rest > 0 else ".")

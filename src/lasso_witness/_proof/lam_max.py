@@ -1,6 +1,7 @@
 """The least penalty at which nothing penalised is selected."""
 
 import math
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -11,6 +12,7 @@ from .._model.rounding import GROW
 from .claims import vet
 from .exact.budget import Budget, WorkLimitError
 from .exact.integers import round_up
+from .exact.stationary import Stationary
 from .exact.tiers import ExactTiers
 from .floating.enclosure import FEW_ROUNDINGS, dual_bounds
 from .solution import Solution
@@ -44,8 +46,12 @@ def least_empty_lam(tiers: ExactTiers, empty: Solution) -> float:
 
     # A scaled penalty of 1 keeps the duals in range whatever the units.
     claim = replace(claim, point=working_set.evaluate(np.ones(1), claim.point.coefs))
-    claim, basis, enclosure = tiers.floating.prepare(claim)
-    radius = enclosure.dual_radius
+    points: Iterable[Stationary]
+    if (corner := empty.evidence.corner) is not None:
+        radius, points = tiers.dual_radius(corner, claim.point), [corner]
+    else:
+        claim, basis, enclosure = tiers.floating.prepare(claim)
+        radius, points = enclosure.dual_radius, tiers.points(claim, basis, enclosure, 1.0, Budget())
     upper = np.where(penalised, dual_bounds(scaled, claim.point, radius, _UNDERFLOW), 0.0)
     # The leader's dual is at least this, so columns that cannot reach it are out of the race.
     lower = 2 * problem.penalty.dual_size(claim.point.dual[0]) - upper * GROW
@@ -55,7 +61,7 @@ def least_empty_lam(tiers: ExactTiers, empty: Solution) -> float:
     lam = math.nextafter(float(scaled.units.unscale_lams(bound)), math.inf)
     # Where the exact value is out of reach, the last upper bound is the answer.
     with suppress(WorkLimitError):
-        for point in tiers.points(claim, basis, enclosure, 1.0, Budget()):
+        for point in points:
             low, high = fmpq(0), fmpq(0)
             for j, (product, error) in zip(rivals, point.products(rivals), strict=True):
                 size, threshold = rational.size(j, product), rational.threshold(j, 1.0)

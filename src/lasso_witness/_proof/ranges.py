@@ -15,6 +15,7 @@ class Ranges(NamedTuple):
     lower: Floats
     upper: Floats
     groups: tuple[tuple[int, ...], ...]
+    only_intercept_varies: bool
 
 
 def measure_ranges(known: Solution, evidence: Evidence) -> Ranges:
@@ -29,4 +30,4 @@ def measure_ranges(known: Solution, evidence: Evidence) -> Ranges:
         for group in others.groups:
             for j in group:
                 lower[j], upper[j] = others.bounds(j)
-    return Ranges(lower, upper, evidence.groups)
+    return Ranges(lower, upper, evidence.groups, not (evidence.unique or evidence.groups))

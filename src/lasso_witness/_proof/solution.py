@@ -13,6 +13,7 @@ from .claims import Vetted
 from .floating.working_set import WorkingSet
 
 if TYPE_CHECKING:
+    from .exact.huber import HuberPoint
     from .exact.solution_set import SolutionSet
 
 
@@ -25,6 +26,12 @@ class Evidence:
     exact: bool = False  # the coefficients are the exact ones, rounded
     ties: dict[int, int] = field(default_factory=dict)  # unused columns on their boundary
     others: "SolutionSet | None" = None
+    corner: "HuberPoint | None" = None  # the minimiser, where the claim alone does not determine it
+
+    @property
+    def unique(self) -> bool:
+        """Whether there is one minimiser. Without groups, only the intercept can spoil that."""
+        return self.others is None or self.others.single
 
     def __post_init__(self) -> None:
         freeze_arrays(self)

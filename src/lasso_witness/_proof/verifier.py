@@ -31,6 +31,8 @@ from .ranges import Ranges, measure_ranges
 from .solution import Evidence, Solution, Solutions, in_user_units, require_representable
 
 if TYPE_CHECKING:
+    from flint import fmpq
+
     from .exact.tiers import ExactTiers
 
 Answer = TypeVar("Answer")
@@ -87,9 +89,17 @@ class Verifier:
 
         Raises ZeroDivisionError if its columns are dependent, and WorkLimitError.
         """
-        columns, wanted = np.array(list(signs), dtype=np.intp), np.array([[*signs.values()]])
-        claim = Claims.of(np.array([lam]), columns, np.zeros(wanted.shape), signs=wanted)
-        return self.exact.decide_by_solving(vet(claim, self.working_set), budget)
+        return self.exact.decide_by_solving(self._vet_signs(lam, signs), budget)
+
+    def decide_fractions(
+        self, lam: float, signs: Mapping[int, int], coefs: "Mapping[int, fmpq]", budget: Budget
+    ) -> Solution | Objection:
+        """Judge exact coefficients for Huber's loss, given in the integers' units.
+
+        An objection is to this point alone, as the support may have other stationary points.
+        Raises ValueError unless the point is a corner of those, and WorkLimitError.
+        """
+        return self.exact.decide_fractions(self._vet_signs(lam, signs), coefs, budget)
 
     def leave_undecided(self, claim: Claims) -> Solution:
         """Convert one claim to the user's units, and vouch for nothing."""
@@ -140,6 +150,11 @@ class Verifier:
     ) -> Certificate:
         """Prove the signs of a point on a path from `check_path`, whatever its penalty is."""
         return interpolation.certify_on_path(self.problem, path, position, coef)
+
+    def _vet_signs(self, lam: float, signs: Mapping[int, int]) -> Vetted:
+        columns, wanted = np.array(list(signs), dtype=np.intp), np.array([[*signs.values()]])
+        claim = Claims.of(np.array([lam]), columns, np.zeros(wanted.shape), signs=wanted)
+        return vet(claim, self.working_set)
 
     def _outcomes(self, claim: Claims, budget: Budget) -> Iterator[Solution | Objection]:
         """Yield the verdict on one claim, again and again with ever sharper evidence."""

@@ -20,7 +20,7 @@ def pivot(verifier: Verifier, start: Claims, budget: Budget) -> Solution:
     Each restricted minimum has a lower objective than the last, so the descent ends.
     """
     signed, lam = verifier.problem.penalty.signed, start.lams.item()
-    point = _feasible_point(verifier.problem, start)
+    point = feasible_point(verifier.problem, start)
     signs = {j: sign_of(value) if signed[j] else 0 for j, value in point.items()}
     newcomer = None
     while True:
@@ -34,11 +34,11 @@ def pivot(verifier: Verifier, start: Claims, budget: Budget) -> Solution:
                 # The fit stays as it is and the penalty falls, until a coefficient is zero.
                 j, sign = newcomer
                 direction = {i: -sign * share for i, share in relations[j].items()}
-                _advance(point, signs, direction | {j: fmpq(sign)}, None)
+                advance(point, signs, direction | {j: fmpq(sign)}, None)
             newcomer = None
             continue
         newcomer = None
-        if not _advance(point, signs, {j: target[j] - point[j] for j in signs}, fmpq(1)):
+        if not advance(point, signs, {j: target[j] - point[j] for j in signs}, fmpq(1)):
             outcome = verifier.decide_exactly(lam, signs, budget)
             if not isinstance(outcome, Objection):
                 return outcome
@@ -46,7 +46,7 @@ def pivot(verifier: Verifier, start: Claims, budget: Budget) -> Solution:
             point[j], signs[j] = fmpq(0), sign if signed[j] else 0
 
 
-def _feasible_point(problem: Problem, claim: Claims) -> dict[int, fmpq]:
+def feasible_point(problem: Problem, claim: Claims) -> dict[int, fmpq]:
     """Return the free columns at zero, and those of a claim's coefficients that are allowed."""
     penalty, columns = problem.penalty, claim.columns
     coef = problem.scaled.user_coefs(columns, claim.coefs)[0][0]
@@ -55,7 +55,7 @@ def _feasible_point(problem: Problem, claim: Claims) -> dict[int, fmpq]:
     return point | dict(zip(columns[usable].tolist(), map(exact, coef[usable]), strict=True))
 
 
-def _advance(
+def advance(
     point: dict[int, fmpq], signs: dict[int, int], direction: Mapping[int, fmpq], most: fmpq | None
 ) -> bool:
     """Move until a signed coefficient is zero, drop it, and say whether one was dropped."""

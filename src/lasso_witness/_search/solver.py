@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from .._model.losses import Huber
 from .._model.problem import Problem
 from .._proof.claims import Claims, Objection
 from .._proof.exact.budget import Budget, WorkLimitError
@@ -70,6 +71,10 @@ class Solver:
                 state = frozenset(claim.columns[claim.support[0]].tolist())
                 claim = repair(verifier, claim, outcome, cautious=state in tried)
                 tried.add(state)
+            if type(self.problem.loss) is Huber and self.problem.scaled.in_range:
+                from .huber_pivoting import pivot_huber  # it needs the exact tiers
+
+                return pivot_huber(verifier, first, budget)
             if not self.problem.squared:
                 return verifier.leave_undecided(first)
             from .pivoting import pivot  # it needs the exact tiers

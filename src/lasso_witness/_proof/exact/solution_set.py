@@ -6,7 +6,7 @@ Minimisers share their fit and their dual vector. So they are the points that us
 
 import copy
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Set
 from dataclasses import replace
 
 from flint import fmpq
@@ -30,6 +30,8 @@ class SolutionSet:
         Each dependent column as a combination of independent ones.
     known, errors
         A minimiser that is zero on the dependent columns, and bounds on its entries' errors.
+    hidden
+        Signed variables that constrain the others, but are no coefficients and are never reported.
     """
 
     def __init__(
@@ -39,6 +41,7 @@ class SolutionSet:
         known: Mapping[int, fmpq],
         errors: Mapping[int, fmpq],
         budget: Budget,
+        hidden: Set[int] = frozenset(),
     ) -> None:
         self._flip = flip = {j: sign or 1 for j, sign in signs.items()}
         rows: dict[int, dict[int, fmpq]] = {}
@@ -47,11 +50,13 @@ class SolutionSet:
             for i in filter(signs.__contains__, combination):
                 rows.setdefault(i, {})[j] = combination[i] * flip[i] * flip[j]
         values = {i: flip[i] * known.get(i, fmpq(0)) for i in rows}
-        self.columns = sorted({*rows, *relations})
+        variables = {*rows, *relations}
+        self.columns, self._hidden = sorted(variables - hidden), variables & hidden
         free = {j for j in self.columns if signs[j] == 0}
         self._tableau = Tableau(rows, values, free, errors, budget)
         self.ban(self._tableau.always_zero())
         self.groups = self._connected()
+        self.single = variables <= self._tableau.rows.keys() | self._tableau.banned
 
     def copy(self) -> "SolutionSet":
         """Return a copy with a budget of its own, for a question that narrows the set."""
@@ -87,13 +92,15 @@ class SolutionSet:
 
     def stuck(self) -> list[int]:
         """List the signed columns that are not banned, but that no minimiser left can use."""
-        return [j for j in self._tableau.always_zero() if j not in self._tableau.banned]
+        exempt = self._tableau.banned | self._hidden
+        return [j for j in self._tableau.always_zero() if j not in exempt]
 
     def distance(self, target: Mapping[int, float]) -> float:
         """Bound the distance to a minimiser that uses every signed column not banned or stuck."""
         tableau = self._tableau
         used = [j for j in self.columns if j not in tableau.free and j not in tableau.banned]
         wanted = {j: self._flip[j] * exact(target[j]) for j in self.columns}
+        wanted |= {j: tableau.value(j) for j in self._hidden}
         if (distance := self._distance(wanted, wanted, used)) is not None:
             return round_up(distance)
         # The target's own values break a sign, so slide from them towards a point inside.
@@ -117,13 +124,16 @@ class SolutionSet:
         }
         if not all(point[j] > tableau.error(j) for j in used):
             return None
+        if any(point.pop(j, 0) < tableau.error(j) for j in self._hidden):
+            return None
         gaps = (abs(x - wanted[j]) + tableau.error(j) for j, x in point.items())
         return max(gaps, default=fmpq(0))
 
     def _inside(self, used: list[int]) -> dict[int, fmpq]:
         """Average points until each of the used columns has been positive in one."""
-        tableau, total, visits = self._tableau, dict.fromkeys(self.columns, fmpq(0)), 0
-        while used:
+        tableau, visits = self._tableau, 0
+        total = dict.fromkeys([*self.columns, *self._hidden], fmpq(0))
+        while used or not visits:
             # Columns that are positive but unpenalised can grow without end, along a ray.
             ray = tableau.minimise(dict.fromkeys(used, -1))
             visits += 1
@@ -135,11 +145,14 @@ class SolutionSet:
     def _connected(self) -> tuple[tuple[int, ...], ...]:
         """Group the columns that vary: two share a group if weight can move between them."""
         rows, banned = self._tableau.rows, self._tableau.banned
-        group = {j: {j} for j in self.columns if j not in rows and j not in banned}
+        variables = [*self.columns, *self._hidden]
+        group = {j: {j} for j in variables if j not in rows and j not in banned}
         for i, row in rows.items():
             linked = {id(group[j]): group[j] for j in row if j not in banned}
-            if linked:
+            # A hidden variable matters only where it joins two groups.
+            if len(linked) > 1 or (linked and i not in self._hidden):
                 merged = {i}.union(*linked.values())
                 group.update(dict.fromkeys(merged, merged))
         distinct = {id(members): members for members in group.values()}
-        return tuple(sorted(tuple(sorted(members)) for members in distinct.values()))
+        shown = (members - self._hidden for members in distinct.values())
+        return tuple(sorted(tuple(sorted(members)) for members in shown if members))

@@ -16,12 +16,14 @@ from ..floating.basis import Basis
 from ..floating.enclosure import Enclosure, coef_errors, dual_bounds
 from ..floating.smooth import CurvedBasis
 from ..floating.tier import FloatingTier
+from ..floating.working_set import Evaluation
 from ..path.pieces import Pieces
 from ..solution import Evidence, Solution, in_user_units, require_representable
 from . import budget as limits
 from .budget import Budget, WorkLimitError
 from .dependence import Dependence
 from .findings import Findings
+from .huber import HuberPoint, HuberRows
 from .integers import exact, nearest, round_up
 from .rational import RationalProblem
 from .refinement import Equations
@@ -57,9 +59,22 @@ class ExactTiers:
     def decide_by_solving(self, claim: Vetted, budget: Budget) -> Solution | Objection:
         """Judge one claim by its exact restricted solution."""
         point = self.solve(claim.signed_support(), claim.lams.item(), budget)
-        outcome = self._judge(point, claim, Findings(self.rational, point.lam), budget)
-        assert not isinstance(outcome, list), "an exact point leaves no column open"
-        return outcome
+        return self._judge_exact(point, claim, budget)
+
+    def decide_fractions(
+        self, claim: Vetted, coefs: Mapping[int, fmpq], budget: Budget
+    ) -> Solution | Objection:
+        """Judge one claim about Huber's loss by a stationary point that comes with it."""
+        rows = HuberRows(self.rational, budget)
+        point = HuberPoint(rows, claim.signed_support(), coefs, claim.lams.item())
+        return self._judge_exact(point, claim, budget)
+
+    def dual_radius(self, point: Stationary, evaluated: Evaluation) -> Floats:
+        """Bound the errors of the products that were computed from a point's rounded values."""
+        # Rounding the coefficients is one of the spare roundings in the residual's bound.
+        radius = self.floating.residual_error(evaluated)
+        radius += self._scaled.product_error * evaluated.residual_norm
+        return (radius + round_up(point.distance)) * GROW
 
     def outcomes(
         self, claim: Vetted, basis: Basis, enclosure: Enclosure, budget: Budget
@@ -112,6 +127,13 @@ class ExactTiers:
                 equations = SmoothEquations(rational, basis, budget)
                 yield from Refined.approach(equations, signs, lam, start)
 
+    def _judge_exact(
+        self, point: Stationary, claim: Vetted, budget: Budget
+    ) -> Solution | Objection:
+        outcome = self._judge(point, claim, Findings(self.rational, point.lam), budget)
+        assert not isinstance(outcome, list), "an exact point leaves no column open"
+        return outcome
+
     def _judge(
         self, point: Stationary, claim: Vetted, findings: Findings, budget: Budget
     ) -> Solution | Objection | list[int]:
@@ -146,10 +168,7 @@ class ExactTiers:
             values[scaled.p] += moved - exact(scaled.y_shift if self.problem.squared else 0)
         coefs = np.array([[nearest(values[j]) if j in values else 0.0 for j in exponents]])
         evaluated = self.working_set.evaluate(claim.point.lams, coefs)
-        # Rounding the coefficients is one of the spare roundings in the residual's bound.
-        radius = self.floating.residual_error(evaluated)
-        radius += scaled.product_error * evaluated.residual_norm
-        radius = (radius + round_up(point.distance)) * GROW
+        radius = self.dual_radius(point, evaluated)
         return replace(claim, point=evaluated), dual_bounds(scaled, evaluated, radius)
 
     def _state_enclosed(
@@ -173,8 +192,10 @@ class ExactTiers:
             budget,
         )
         margin = _margin(upper, signs, findings)
-        certificate = proved_exactly(self.problem, float(errors[:p].max()), margin, others.groups)
         evidence = Evidence(claim, errors[:p], ties=dict(findings.ties), others=others)
+        certificate = proved_exactly(
+            self.problem, float(errors[:p].max()), margin, others.groups, unique=others.single
+        )
         solution = in_user_units(self.working_set, claim, [certificate]).only(evidence)
         dual = solution.dual.copy()
         dual[list(findings.duals)] = list(findings.duals.values())
@@ -197,7 +218,10 @@ class ExactTiers:
         vanished = {j: sign for j, sign in point.signs.items() if sign and not point.values[j]}
         ties, others = findings.ties | vanished, None
         margin = 0.0 if penalised[list(ties)].any() else _margin(upper, point.signs, findings)
-        if ties:
+        corner = point if isinstance(point, HuberPoint) else None
+        if corner is not None:
+            others = corner.minimisers(ties)
+        elif ties:
             relations = findings.combinations
             if not point.errors:
                 selected = [j for j in point.signs if j not in vanished]
@@ -208,8 +232,10 @@ class ExactTiers:
             signs = {j: sign for j, sign in {**point.signs, **ties}.items() if j < p}
             doubts = {j: error for j, error in point.errors.items() if j < p}
             others = SolutionSet(signs, relations, values, doubts, budget)
-        evidence = Evidence(claim, errors, not point.errors, ties, others)
-        certificate = proved_exactly(problem, float(errors.max()), margin, evidence.groups)
+        evidence = Evidence(claim, errors, not point.errors, ties, others, corner)
+        certificate = proved_exactly(
+            problem, float(errors.max()), margin, evidence.groups, unique=evidence.unique
+        )
 
         dual = claim.point.dual[0].copy()
         dual[list(findings.duals)] = list(findings.duals.values())

@@ -15,7 +15,8 @@ from ..._model.operators import ALL_ROWS
 from ..._model.rigorous import rigorous_part
 from ..._model.rounding import FLOOR, GROW, rounding_bound
 from ..._model.scaled import ScaledProblem
-from ..._support.arrays import Floats, Indices, Mask, to_dense
+from ..._model.units import LARGEST_LAM
+from ..._support.arrays import Floats, Indices, Mask, read_only, to_dense
 from ..claims import Vetted
 from .basis import Basis, gram_rounding, shifted_bound
 from .enclosure import SMALLEST_LAM, Enclosure, conclude, stationarity_bound
@@ -24,6 +25,9 @@ from .working_set import LEAST_STRIP, Evaluation, WorkingSet
 
 # Claims share a floor unless its eigenvalue bound is this much below the guess.
 _WORST_SHARED = 2.0**-16
+# A finite residual norm is below 2**512. If no column's norm is this many times its penalty's
+# weight, then no dual at `LARGEST_LAM` is near 1, and a larger penalty changes nothing.
+_MOST_REACH = 2.0**400
 
 
 class SmoothSet(WorkingSet):
@@ -34,7 +38,7 @@ class SmoothSet(WorkingSet):
 
     def __init__(self, scaled: ScaledProblem) -> None:
         self.loss = rigorous_part(scaled.loss)
-        self.counted: Mask = scaled.weigh(np.ones(scaled.n)) > 0
+        self.counted: Mask = read_only(scaled.weigh(np.ones(scaled.n)) > 0)
         self.peaks: Floats = np.empty(0)
         super().__init__(scaled)
 
@@ -56,7 +60,7 @@ class SmoothSet(WorkingSet):
             block = scaled.gather(new, rows)
             sizes = abs(block if scaled.row_weight is None else block * self.counted[rows])
             np.maximum(peaks, to_dense(sizes.max(axis=1)).ravel() * GROW, out=peaks)
-        self.peaks = np.concatenate([self.peaks, peaks])
+        self.peaks = read_only(np.concatenate([self.peaks, peaks]))
         if not scaled.X.tall:
             self._keep(block)
 
@@ -134,7 +138,7 @@ class SmoothTier(FloatingTier):
             if sigma[0] > 0:
                 break
         basis = None
-        if sigma[0] > 0:
+        if sigma[0] > 0 and local.steepest[0] < math.inf:
             places, predictions = claim.support[0].nonzero()[0], claim.point.predictions[0]
             bounds = local.window, local.steepest.item(), self._leverage(claim).item()
             basis = CurvedBasis(self.working_set, places, sigma.item(), predictions, *bounds)
@@ -161,6 +165,9 @@ class SmoothTier(FloatingTier):
         drift = rounding_bound((point.coefs != 0).sum(axis=1)) * terms * GROW
         error = scaled.bound_norms((slopes.errors + ceiling * drift[:, None]) * GROW)
         valid = scaled.in_range & (point.lams >= SMALLEST_LAM) & (drift < window)
+        if (cut_off := point.lams >= LARGEST_LAM).any():
+            # Residuals are not scaled here, so a penalty that was cut off may still be reached.
+            valid &= ~cut_off | ((scaled.norm * scaled.inverse_l1_weight).max() < _MOST_REACH)
         steepest = ceiling.max(axis=1, where=working_set.counted, initial=0.0)
         return _Local(window, floor, steepest, drift, np.where(valid, error, math.inf))
 
