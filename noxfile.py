@@ -62,6 +62,13 @@ def campaign(session: nox.Session) -> None:
 
 
 @nox.session
+def smooth_campaign(session: nox.Session) -> None:
+    """Check the logistic, Poisson and Huber losses likewise: ``-- FIRST_SEED LAST_SEED``."""
+    install(session, "test")
+    session.run("python", "tests/smooth_campaign.py", *session.posargs, env=ONE_THREAD)
+
+
+@nox.session
 def mutants(session: nox.Session) -> None:
     """Break each guard and rounding term of the proof in turn, and check that a test fails."""
     install(session, "test")
