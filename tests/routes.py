@@ -13,6 +13,11 @@ from lasso_witness._search import search, solver, tall
 ROUTES = ["usual", "growing", "scout", "tall", "refinement", "corrupted"]
 
 
+def spy(owner, name):
+    """Return a patch that records the calls of a function or a method, and lets them through."""
+    return patch.object(owner, name, autospec=True, side_effect=getattr(owner, name))
+
+
 def corrupt(rng, claims, width):
     """Damage the numbers or the bookkeeping of some claims, but keep the penalties asked about."""
     columns, support = claims.columns.copy(), claims.support.copy()

@@ -34,6 +34,11 @@ class Mutant:
         return source.replace(self.old, self.new)
 
 
+def edits(file, tests, *changes):
+    """Return mutants of one file that the same tests catch, each from (name, old, new)."""
+    return [Mutant(name, file, old, new, tests) for name, old, new in changes]
+
+
 def all_mutants():
     """Return every mutant, under the name ``list: mutant``."""
     found = {}

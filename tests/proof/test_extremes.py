@@ -92,3 +92,22 @@ def test_rounding_noise_that_overflows_is_not_taken_for_the_solution():
     fit = lw.lasso([[1, 0, 0], [0, 1e-300, 1e-300]], [1e300, 0], 1e290, penalty_weight=[1, 0, 0])
     assert (fit.support.tolist(), fit.certificate.unique) == ([0], False)
     assert fit.certificate.coef_error < 1e285
+
+
+@pytest.mark.usefixtures("floating_point_only")
+@pytest.mark.parametrize("across", [2.0**-600, 1, 2.0**99, 2.0**600])
+@pytest.mark.parametrize("down", [2.0**-300, 2.0**99, 2.0**300])
+def test_units_of_any_size_need_no_exact_arithmetic(across, down):
+    fit = lw.lasso(np.eye(2) * across / 2, np.array([0.75, 0.25]) * down, across * down / 8)
+    assert_array_equal(fit.coef, [0.5 * down / across, 0])
+
+
+@pytest.mark.usefixtures("floating_point_only")
+def test_the_offset_of_a_row_of_no_weight_may_be_anything_finite():
+    fit = lw.lasso([[1], [1]], [4, 0], 1, sample_weight=[1, 0], offset=[1, 1e308])
+    assert_array_equal(fit.coef, [2])
+
+
+def test_a_response_less_its_offset_must_be_a_float():
+    with pytest.raises(OverflowError, match="y - offset"):
+        lw.lasso([[1]], [1e308], 1, offset=[-1e308])

@@ -8,43 +8,18 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from oracle import clear_column, dot, fractions, solve
-from scipy import sparse
+from exact_view import ExactView, awkward, gamma
+from oracle import clear_column, dot, fractions, sign
 
+from lasso_witness._model import operators
 from lasso_witness._model.problem import read_problem
-from lasso_witness._model.scaled import FloatProblem
-from lasso_witness._proof.floating import enclosure as rounding
+from lasso_witness._proof.floating import working_set as working_sets
+from lasso_witness._proof.floating.basis import eigenvalue_bound, eigenvalue_bounds
 from lasso_witness._proof.floating.cholesky import cholesky, square_buffer
+from lasso_witness._proof.floating.enclosure import dual_bounds, enclose, objection, residual_error
 from lasso_witness._proof.floating.working_set import WorkingSet
 
-
-def setting(seed):
-    """Return a working set on all columns, with the exact A, y and weights that it stands for."""
-    rng = np.random.default_rng(seed)
-    n, p = 14, 5
-    X = rng.normal(size=(n, p)) * (rng.random((n, p)) < 0.8)
-    X[:, 1] = X[:, 0] + 10.0 ** -rng.integers(0, 8) * X[:, 1]
-    intercept = bool(rng.integers(2))
-    X = (X + intercept * rng.choice([0, 3, 100, 1e9], p)) * 10.0 ** rng.integers(-6, 7, p)
-    weights = rng.random(n) if rng.integers(2) else None
-    stored = [X, np.asfortranarray(X), sparse.csc_array(X)][seed % 3]
-    y, ridge = rng.normal(size=n) + 50 * intercept, rng.choice([0, 0, 1e-9])
-    floats = FloatProblem(read_problem(stored, y, intercept, False, None, weights, ridge))
-    working_set = WorkingSet(floats)
-    for part in np.array_split(np.arange(floats.width), 2):
-        working_set.add(part)
-    shift = fractions(floats.shift if intercept else np.zeros(p))
-    A = [[x - shift[j] for x in fractions(X[:, j])] for j in range(p)] + [[1] * n] * intercept
-    s = fractions(np.ones(n) if weights is None else floats.weights)
-    ridges = [sum(s) * Fraction(ridge)] * p + [0] * intercept
-    hessian = [[inner(s, a, b) for b in A] for a in A]
-    for j, value in enumerate(ridges):
-        hessian[j][j] += value
-    return rng, working_set, A, [v - Fraction(floats.y_shift) for v in fractions(y)], s, hessian
-
-
-def inner(s, a, b):
-    return dot([weight * x for weight, x in zip(s, a, strict=True)], b)
+pytestmark = pytest.mark.usefixtures("quiet_arithmetic")
 
 
 def positive_definite(matrix):
@@ -56,49 +31,114 @@ def positive_definite(matrix):
     return True
 
 
+def is_eigenvalue_bound(view, used, sigma):
+    lowered = view.hessian(used)
+    for place, j in enumerate(used):
+        lowered[place][place] -= Fraction(sigma) * view.N[j] ** 2
+    return positive_definite(lowered)
+
+
+@pytest.fixture
+def strips_of_four_rows(monkeypatch):
+    """Take any dense X for tall, and read it in strips that are shorter for more columns."""
+    monkeypatch.setattr(operators, "_TALL_ENTRIES", 0)
+    monkeypatch.setattr(operators, "_TALL_RATIO", 0)
+    monkeypatch.setattr(operators, "BLOCK_ENTRIES", 16)
+    monkeypatch.setattr(working_sets, "LEAST_STRIP", 4)
+
+
+def check_every_bound(seed, stride=1):
+    rng, view, lam, signs = awkward(seed)
+    scaled, N, used = view.scaled, view.N, list(signs)
+    working_set = WorkingSet(scaled, stride)
+    for part in ([0, 3], [1, 2, 4]):  # columns 5 and 6 stay outside
+        working_set.add(np.array(part))
+    assert all(view.hessian([j])[0][0] <= N[j] ** 2 for j in range(scaled.width))  # (F1)
+    if stride == 1:
+        columns = working_set.columns.tolist()
+        for (a, b), entry in np.ndenumerate(np.array(view.hessian(columns))):  # (F3)
+            error = abs(Fraction(working_set.gram[a, b]) - entry)
+            assert error <= gamma(scaled.n) * N[columns[a]] * N[columns[b]]
+
+    sigma = eigenvalue_bound(working_set, working_set.include(np.array(used)), rng.random())
+    if sigma == 0:
+        norm = scaled.norm[used]
+        correlations = np.array(view.hessian(used), dtype=float) / np.outer(norm, norm)
+        assert stride > 1 or np.linalg.eigvalsh(correlations)[0] < 1e-11
+        return False
+    assert is_eigenvalue_bound(view, used, sigma)  # (T1)
+
+    exact = view.solve(lam, signs)
+    for blur in (0, 1e-12, 1e-3):
+        rough = {j: Fraction(float(w) * (1 + blur * rng.normal())) for j, w in exact.items()}
+        claim = view.claim(working_set, lam, signs, rough)
+        check_evaluation(view, claim.point, rough)
+        check_enclosure(view, claim, enclose(scaled, claim, np.array([sigma])), exact, rough)
+    return True
+
+
+def check_evaluation(view, point, coefs):
+    computed = fractions(point.residuals[0])
+    error = [a - b for a, b in zip(view.residual(coefs), computed, strict=True)]
+    assert view.norm(error) <= residual_error(view.scaled, point)[0]  # (F4)
+    assert view.norm(computed) <= point.residual_norm[0]
+    allowed = Fraction(view.scaled.product_error * point.residual_norm[0])
+    for j, product in enumerate(fractions(view.scaled.correlate(point.residuals)[0])):  # (F2)
+        assert abs(view.inner(view.A[j], computed) - product) <= allowed * view.N[j]
+
+
+def check_enclosure(view, claim, enclosure, exact, rough):
+    point, N, signs = claim.point, view.N, claim.signed_support()
+    gaps = [(w - rough[j]) * N[j] for j, w in exact.items()]
+    assert dot(gaps, gaps) <= Fraction(enclosure.coef_radius[0]) ** 2  # (T3)
+    residual, radius = view.residual(exact), Fraction(enclosure.dual_radius[0])
+    for j, product in zip(point.columns, fractions(point.products[0]), strict=True):
+        assert abs(view.inner(view.A[j], residual) - product) <= radius * N[j]
+
+    wrong = {j for j, z in signs.items() if z and sign(exact[j]) != z}
+    assert not (wrong and enclosure.signs_hold[0])  # (T4)
+    lam = Fraction(point.lams[0])
+    sizes = {j: view.size(j, view.dual(j, residual, lam)) for j in (3, 5, 6)}
+    upper = dual_bounds(view.scaled, point, enclosure.dual_radius)
+    assert all(size <= upper[j] for j, size in sizes.items())  # (T5)
+    assert enclosure.margin[0] <= 1 - max(sizes.values())
+    if found := objection(view.scaled, claim, enclosure):  # (T7)
+        assert wrong >= set(found.wrong_signs)
+        for j, wanted in found.violations.items():
+            assert sizes[j] > 1
+            assert wanted == sign(view.dual(j, residual, lam))
+
+
 @pytest.mark.parametrize("seed", range(90))
 def test_every_bound_holds_exactly(seed):
-    rng, working_set, A, y, s, hessian = setting(seed)
-    floats = working_set.floats
-    norm = fractions(floats.norm)
-    assert all(hessian[j][j] <= norm[j] ** 2 for j in range(floats.width))
+    check_every_bound(seed)
 
-    basis = np.arange(floats.width) != 3
-    used = np.flatnonzero(basis).tolist()
-    sigma = rounding.smallest_eigenvalue(working_set, basis, rng.random())
-    if sigma == 0:
-        scaled = np.array(hessian, dtype=float) / np.outer(floats.norm, floats.norm)
-        assert np.linalg.eigvalsh(scaled[np.ix_(used, used)])[0] < 1e-11
-        return
-    lowered = [
-        [hessian[i][j] - (i == j) * Fraction(sigma) * norm[j] ** 2 for j in used] for i in used
-    ]
-    assert positive_definite(lowered)
 
-    lam, signs = 10.0 ** rng.integers(-9, 0), rng.choice([-1.0, 1.0], floats.width)
-    signs *= basis & floats.penalised
-    right = [inner(s, A[j], y) - int(signs[j]) * Fraction(lam) * sum(s) for j in used]
-    exact = solve([[hessian[i][j] for j in used] for i in used], right)
-    residual = [y[i] - dot(exact, [A[j][i] for j in used]) for i in range(floats.n)]
-    for blur in (0, 1e-12, 1e-3):
-        coef = np.zeros(floats.width)
-        coef[used] = np.array(exact, dtype=float) * (1 + blur * rng.normal(size=len(used)))
-        point = working_set.evaluate(np.array([lam]), coef[None])
-        enclosure = rounding.enclose(floats, point, basis[None], signs[None], np.array([sigma]))
-        gaps = [(w - Fraction(coef[j])) * norm[j] for j, w in zip(used, exact, strict=True)]
-        assert dot(gaps, gaps) <= Fraction(enclosure.coef_radius[0]) ** 2
-        for j, product in enumerate(fractions(point.products[0])):
-            assert abs(inner(s, A[j], residual) - product) <= enclosure.dual_radius[0] * norm[j]
-        assert enclosure.margin[0] <= 1 - abs(inner(s, A[3], residual)) / (Fraction(lam) * sum(s))
+@pytest.mark.usefixtures("strips_of_four_rows")
+@pytest.mark.parametrize("stride", [1, 2])
+def test_every_bound_holds_where_rows_are_streamed_or_sampled(stride):
+    dense = [seed for seed in range(100, 124) if seed % 3 != 2]
+    assert sum(check_every_bound(seed, stride) for seed in dense) >= len(dense) / 2
 
 
 @pytest.mark.parametrize("seed", range(40))
 def test_exactly_dependent_columns_get_no_eigenvalue_bound(seed):
     X = np.random.default_rng(seed).integers(-(2**40), 2**40, (30, 6)).astype(float)
     X[:, 5] = X[:, 0] - X[:, 1] + X[:, 2]
-    working_set = WorkingSet(FloatProblem(read_problem(X, X[:, 0], False, False, None, None, 0)))
-    working_set.add(np.arange(6))
-    assert rounding.smallest_eigenvalue(working_set, np.ones(6, dtype=bool), 0.1) == 0
+    working_set = WorkingSet(read_problem(X, X[:, 0]).scaled)
+    assert eigenvalue_bound(working_set, working_set.include(np.arange(6)), 0.1) == 0
+
+
+def test_an_eigenvalue_bound_that_supports_share_holds_for_each():
+    X = np.random.default_rng(0).normal(size=(9, 4))
+    X[:, 3] = X[:, 0] + 1e-4 * X[:, 3]
+    view = ExactView(X, X[:, 0])
+    working_set = WorkingSet(view.scaled)
+    working_set.add(np.arange(4))
+    supports = np.array([[1, 0, 0, 0], [1, 1, 0, 0], [1, 1, 1, 0], [1, 0, 0, 1]], dtype=bool)
+    for support, sigma in zip(supports, eigenvalue_bounds(working_set, supports, 0.5), strict=True):
+        assert sigma > 0
+        assert is_eigenvalue_bound(view, np.flatnonzero(support).tolist(), sigma)
 
 
 @pytest.mark.parametrize("k", [1, 3, 8, 13, 300, 1030])

@@ -4,6 +4,7 @@ A *block* holds some columns, one to a row. It is an array if X is dense and a s
 is sparse, so callers use only what both have: ``@``, ``*``, ``.T``, slicing and ``to_dense``.
 """
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Any
@@ -194,8 +195,8 @@ class Dense(Operator):
             yield part, self.matrix[:, part].flatten("F"), rows, starts
 
     def rescaled(self, exponents: Indices | None = None, rows: Floats | None = None) -> "Dense":
-        copy = self.matrix.copy(order="K") if rows is None else self.matrix * rows[:, None]
-        return Dense(copy if exponents is None else np.ldexp(copy, exponents, out=copy))
+        new = self.matrix.copy(order="K") if rows is None else self.matrix * rows[:, None]
+        return Dense(new if exponents is None else np.ldexp(new, exponents, out=new))
 
     def worth_shifting(self, mean_is_large: Mask) -> bool:
         return True
@@ -208,7 +209,8 @@ class Sparse(Operator):
     """A CSC matrix with sorted rows and no repeated entries. Nothing here makes it dense."""
 
     def __init__(self, matrix: Any) -> None:
-        matrix.data = read_only(matrix.data.view())  # the reader made this object, not the user
+        matrix = copy.copy(matrix)  # shallow, so the entries are shared and not copied
+        matrix.data = read_only(matrix.data.view())
         super().__init__(matrix)
         if self.n >= _MOST_SPARSE_ROWS:
             msg = f"X has {self.n:,} rows, but a sparse matrix is limited to 2**31 - 1."
@@ -264,12 +266,12 @@ class Sparse(Operator):
             yield part, values, rows, starts - starts[0]
 
     def rescaled(self, exponents: Indices | None = None, rows: Floats | None = None) -> "Sparse":
-        copy = self.matrix.copy()
+        new = self.matrix.copy()
         if rows is not None:
-            copy.data *= rows[copy.indices]
+            new.data *= rows[new.indices]
         if exponents is not None:
-            copy.data = np.ldexp(copy.data, np.repeat(exponents, np.diff(copy.indptr)))
-        return Sparse(copy)
+            new.data = np.ldexp(new.data, np.repeat(exponents, np.diff(new.indptr)))
+        return Sparse(new)
 
     def worth_shifting(self, mean_is_large: Mask) -> Mask:
         return mean_is_large  # shifting fills a column in

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._support.arrays import Floats, Mask, Matrix, MatrixLike, Names, to_dense
+from .._support.arrays import Floats, Mask, Matrix, MatrixLike, Names, freeze_arrays, to_dense
 from .._support.classes import Classes, orientation, read_classes
 from .._support.inputs import (
     read_coefficients,
@@ -50,6 +50,7 @@ class Problem:
         with np.errstate(all="ignore"):
             scaled = ScaledProblem(self.X, self.y, self.options, self.penalty, self.names)
         object.__setattr__(self, "scaled", scaled)
+        freeze_arrays(self)
 
     @property
     def n(self) -> int:

@@ -1,0 +1,78 @@
+"""The campaign's routes lead where their names say, so that the oracle does check that code."""
+
+from contextlib import ExitStack
+from unittest.mock import patch
+
+import campaign
+import pytest
+import routes
+from routes import ROUTES
+
+from lasso_witness._proof.exact.dependence import Dependence
+from lasso_witness._proof.exact.refinement import Equations
+from lasso_witness._proof.exact.tiers import ExactTiers
+from lasso_witness._proof.floating.working_set import WorkingSet
+from lasso_witness._proof.verifier import Verifier
+from lasso_witness._search import pivoting, search, solver
+
+
+def anything(_):
+    return True
+
+
+def is_something(result):
+    return result is not None
+
+
+# For each route, the functions that it must reach, and what one of their results must be like.
+LANDMARKS = {
+    "usual": [
+        (Verifier, "check", lambda batch: len(batch.lams) > 1),
+        (ExactTiers, "_state_enclosed", is_something),
+        (ExactTiers, "solve", is_something),
+    ],
+    "growing": [(WorkingSet, "evaluate", lambda point: point.outside.max() > 1)],
+    "scout": [(search, "scout", is_something)],
+    "tall": [
+        (Verifier, "check_on_some_rows", is_something),
+        (WorkingSet, "_stream_products", anything),
+    ],
+    "refinement": [
+        (Equations, "_estimate", lambda estimate: estimate.rho > 0),
+        (Equations, "_guess_fractions", is_something),
+        (Dependence, "_is_short", bool),
+        (Dependence, "_independent_part", is_something),
+    ],
+    "corrupted": [
+        (routes, "corrupt", anything),
+        (solver, "repair", anything),
+        (pivoting, "pivot", is_something),
+    ],
+}
+# The seeds that test_verdicts.py checks.
+SLICE = range(600)
+
+
+def watched(owner, name, wanted, missing):
+    """Return a patch that strikes a name off the missing ones, once a result is as wanted."""
+    original = getattr(owner, name)
+
+    def watch(*args, **kwargs):
+        result = original(*args, **kwargs)
+        if wanted(result):
+            missing.discard(name)
+        return result
+
+    return patch.object(owner, name, watch)
+
+
+@pytest.mark.parametrize("name", ROUTES)
+def test_the_campaign_reaches_each_route(name):
+    missing = {function for _, function, _ in LANDMARKS[name]}
+    with ExitStack() as stack:
+        for landmark in LANDMARKS[name]:
+            stack.enter_context(watched(*landmark, missing))
+        for seed in SLICE[ROUTES.index(name) :: len(ROUTES)]:
+            if missing:
+                campaign.run(seed)
+    assert not missing
