@@ -112,4 +112,4 @@ plt.show()
 # So the verdict is right on both sides of the knot, down to the last bit of :math:`\lambda`, while
 # the check with a tolerance accepts the old signs on both. No study turns on the last bit of a
 # penalty. But the same machinery settles exact ties and duplicated columns, which real data do
-# have. :doc:`/reference/proof` derives both tiers.
+# have. :doc:`/reference/proof` derives every tier.
