@@ -59,7 +59,8 @@ def test_a_failed_write_is_a_clear_error(tmp_path, capsys):
 
 def test_diabetes_is_scikit_learns_raw_copy_with_its_licence():
     ours, theirs = lw.datasets.load_diabetes(), load_diabetes(scaled=False)
-    assert_array_equal(ours.X, theirs.data)
+    # The data have four decimals. scikit-learn 1.6 stores eleven of them one float off.
+    assert_array_equal(ours.X, theirs.data.round(4))
     assert_array_equal(ours.y, theirs.target)
     assert list(ours.feature_names) == theirs.feature_names
     assert "442 rows" in repr(ours)

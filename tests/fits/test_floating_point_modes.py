@@ -34,6 +34,8 @@ def calls():
         partial(lw.certify, X, y, 0.1, coef),
         partial(lw.certify, X, y, 0.1, -coef),
         partial(lw.coefficient_ranges, tied, y, 0.1),
+        partial(lw.homotopy, X, y),
+        partial(lw.constrained_lasso, X, y, 1.0),
         partial(lw.witness, X, y, 0.1, coef),
         partial(lw.recovery_window, X, y, coef),
     ]
