@@ -52,6 +52,13 @@ def test_every_solver_has_its_dual_drawn(name):
     assert_allclose(both, list(enumerate(DUAL)))
 
 
+def test_a_classifiers_one_row_of_coefficients_is_drawn():
+    model = lw.estimators.LogisticLasso(0.1, fit_intercept=False).fit(X, [1, 0, 1, 0])
+    # Each coefficient solves 2 / (4 * (1 + exp(2 * |w|))) = 0.1.
+    heights = points(lw.plot.coefficients(model))["fit"][:, 1]
+    assert_allclose(heights, np.log(2) * np.array([1, -1, 1, -1]))
+
+
 def test_basis_pursuit_is_drawn_without_a_penalty():
     fit = lw.basis_pursuit([[1, 0, 0.25], [0, 1, 0.25]], [2, 3])
     assert_allclose(points(lw.plot.dual(fit))["off the support"], [[2, 0.5]])

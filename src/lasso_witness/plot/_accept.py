@@ -55,6 +55,8 @@ def read_solution(result: Fitted | FittedEstimator) -> Solution:
         return next((getattr(result, name) for name in names if hasattr(result, name)), None)
 
     coef = np.asarray(first("coef", "coef_"))
+    if coef.ndim == 2 and len(coef) == 1:  # as a classifier of two classes stores them
+        coef = coef[0]
     if coef.ndim != 1:
         msg = f"This plot needs {_SOLUTION}, but these coefficients have shape {coef.shape}."
         raise ValueError(msg)
