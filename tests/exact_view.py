@@ -22,7 +22,7 @@ STORES = [np.ascontiguousarray, np.asfortranarray, sparse.csc_array]
 
 
 def gamma(operations):
-    return (operations + 16) * UNIT_ROUNDOFF * GAMMA
+    return (operations + 16) * 2 * UNIT_ROUNDOFF * GAMMA
 
 
 def root(square):

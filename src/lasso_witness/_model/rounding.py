@@ -12,8 +12,11 @@ FLOOR = 2.0**-200
 
 
 def rounding_bound(operations: int | Indices) -> Floats:
-    """Bound the relative error of a chain of so many roundings, and sixteen more."""
-    return np.multiply(operations + 16, 2.0**-53 * GROW)
+    """Bound the relative error of a chain of so many roundings, and sixteen more.
+
+    Each is charged a whole ulp, because a BLAS's own threads may round in any direction.
+    """
+    return np.multiply(operations + 16, EPS * GROW)
 
 
 def rounding_level(n: int, k: int) -> float:
