@@ -15,13 +15,13 @@ COEF, DUAL = [2.5, -1.5, 0, 0], [1, -1, 0.5, 0]
 SOLVERS = {
     "lasso": lambda: lw.lasso(X, Y, 0.5),
     "lasso_path": lambda: lw.lasso_path(X, Y, [1, 0.5])[1],
+    "constrained_lasso": lambda: lw.constrained_lasso(X, Y, 4),
     "witness": lambda: lw.witness(X, Y, 0.5, COEF),
     "proximal_newton": lambda: lw.solvers.proximal_newton(X, Y, 0.5),
-}
-WITHOUT_A_DUAL = {
-    "constrained_lasso": lambda: lw.constrained_lasso(X, Y, 4),
     "Lasso": lambda: lw.estimators.Lasso(0.5, fit_intercept=False).fit(X, Y),
     "LassoCV": lambda: lw.estimators.LassoCV(alphas=[0.5], cv=2, fit_intercept=False).fit(X, Y),
+}
+WITHOUT_A_DUAL = {
     "fista": lambda: lw.solvers.fista(X, Y, 0.5),
     "scikit-learn": lambda: sklearn.linear_model.Lasso(0.5, fit_intercept=False).fit(X, Y),
 }
@@ -70,9 +70,11 @@ def test_basis_pursuit_is_drawn_without_a_penalty():
     [
         lambda **options: lw.lasso(X, Y, 0.5, **options),
         lambda **options: lw.lasso_path(X, Y, [0.5], **options)[0],
+        lambda **options: lw.constrained_lasso(X, Y, 2.5, **options),
         lambda **options: lw.witness(X, Y, 0.5, [1, 0, 0, 0], **options),
+        lambda **options: lw.estimators.Lasso(0.5, fit_intercept=False, **options).fit(X, Y),
     ],
-    ids=["lasso", "lasso_path", "witness"],
+    ids=["lasso", "lasso_path", "constrained_lasso", "witness", "Lasso"],
 )
 def test_the_options_decide_how_each_column_is_drawn(solve):
     result = solve(positive=[False, True, False, False], penalty_weight=[1, 1, 0, np.inf])

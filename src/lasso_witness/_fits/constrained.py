@@ -53,6 +53,8 @@ class ConstrainedFit(Coefficients):
         0 unless an intercept was fitted.
     options : Options
         The options of the problem.
+    dual : ndarray of shape (p,) or None
+        The dual vector of the penalised problem at `lam`, as in :class:`Fit`. None if `lam` is 0.
     """
 
     coef: Floats
@@ -62,6 +64,7 @@ class ConstrainedFit(Coefficients):
     feature_names: Names
     intercept: float = 0.0
     options: Options = NO_OPTIONS
+    dual: Floats | None = None
 
     def __bool__(self) -> bool:
         return self.certificate is None or bool(self.certificate)
@@ -211,7 +214,7 @@ class _Ball:
                 verdict = self._verifier.certify(solution, inside)
                 doubt = verdict.coef_error * weighted_norm(np.sign(inside), self._weights)
                 if verdict and doubt <= _CLOSE_NORM * self._radius:
-                    return self._result(inside, constant, lam, verdict)
+                    return self._result(inside, constant, lam, verdict, solution.dual)
         return None
 
     def _on_path(self, path: Path) -> ConstrainedFit:
@@ -224,11 +227,12 @@ class _Ball:
                 coef, intercept, 0.0, None if path.certificate else path.certificate
             )
         for nearby in _penalties_to_try(path, position, lam):
-            verdict = self._verifier.certify(self._solver.solve(nearby).at(nearby), coef)
+            solution = self._solver.solve(nearby).at(nearby)
+            verdict = self._verifier.certify(solution, coef)
             if verdict:
-                return self._result(coef, intercept, nearby, verdict)
+                return self._result(coef, intercept, nearby, verdict, solution.dual)
         verdict = self._verifier.certify_on_path(path, position, coef)
-        return self._result(coef, intercept, lam, verdict)
+        return self._result(coef, intercept, lam, verdict, self._solver.solve(lam).at(lam).dual)
 
     def _norms(self, coefs: Floats) -> Floats:
         return np.array([weighted_norm(coef, self._weights) for coef in coefs])
@@ -249,10 +253,15 @@ class _Ball:
         return coef
 
     def _result(
-        self, coef: Floats, intercept: float, lam: float, verdict: Certificate | None
+        self,
+        coef: Floats,
+        intercept: float,
+        lam: float,
+        verdict: Certificate | None,
+        dual: Floats | None = None,
     ) -> ConstrainedFit:
         names, options = self._problem.names, self._problem.options
-        return ConstrainedFit(coef, self._radius, lam, verdict, names, intercept, options)
+        return ConstrainedFit(coef, self._radius, lam, verdict, names, intercept, options, dual)
 
 
 def _penalties_to_try(path: Path, position: Position, lam: float) -> Iterator[float]:

@@ -99,6 +99,8 @@ class ProvedEstimator(BaseEstimator):  # type: ignore[misc]
         self.coef_: Any = fit.coef.copy()
         self.intercept_: Any = fit.intercept
         self.certificate_ = fit.certificate
+        self.dual_ = fit.dual.copy()
+        self.options_ = fit.options
 
     def _require_fitted_columns(self, X: MatrixLike) -> None:
         labels, named = column_labels(X), hasattr(self, "feature_names_in_")

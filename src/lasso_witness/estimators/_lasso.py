@@ -39,6 +39,10 @@ class Lasso(ProvedRegressor):
         The intercept, or 0.
     certificate_ : Certificate
         The proof of the signs, and whether the solution is unique.
+    dual_ : ndarray of shape (p,)
+        The dual vector, which ``plot.dual`` draws.
+    options_ : Options
+        The options of the problem that was solved, with weights in the order of the columns.
     n_features_in_ : int
         The number of columns.
     feature_names_in_ : ndarray of str

@@ -51,7 +51,7 @@ class LassoCV(ProvedRegressor, CrossValidated):
         The penalties tried, in decreasing order.
     mse_path_ : ndarray of shape (m, folds)
         The mean squared test errors. A fold whose test rows have no weight is left out.
-    coef_, intercept_, certificate_, n_features_in_, feature_names_in_
+    coef_, intercept_, certificate_, dual_, options_, n_features_in_, feature_names_in_
         As for :class:`Lasso`, fitted to all the rows at ``alpha_``.
 
     Examples
