@@ -108,7 +108,23 @@ def test_classes_are_sorted_for_the_scorers_and_matched_by_certify():
     model = LogisticLasso().fit(X, ordered)
     assert model.classes_.tolist() == ["ill", "well"]
     assert cross_val_score(model, X, ordered, cv=2, scoring="roc_auc").min() > 0.7
-    assert lw.certify(X, ordered, model.alpha, model, intercept=True, loss=lw.losses.Logistic())
+    assert lw.certify(X, ordered, model.alpha_, model, intercept=True, loss=lw.losses.Logistic())
+
+
+def test_the_default_penalty_follows_the_units_of_x():
+    X, y, _ = problem()
+    plain, small = LogisticLasso().fit(X, y), LogisticLasso().fit(X / 1000, y)
+    assert plain.coef_.any()
+    assert_allclose(small.coef_ / 1000, plain.coef_, atol=1e-8)
+
+
+def test_the_default_grid_goes_on_for_a_small_column_but_not_for_separable_classes():
+    X, y, _ = problem()
+    model = LogisticLassoCV(alphas=7, cv=3).fit(X * [1e4, 1, 1, 1, 1, 1], y)
+    assert model.coef_[0, :2].all()
+    X[:, 0] = np.where(y == "well", 1, -1)
+    model = LogisticLassoCV(alphas=7, cv=3).fit(X, y)
+    assert model.alpha_ == model.alphas_[6] == model.alphas_[-1]
 
 
 def test_a_tiny_probability_keeps_its_logarithm():

@@ -114,3 +114,11 @@ def test_an_interrupt_stops_the_other_threads(monkeypatch):
     ended.wait(60)
     assert outcomes == ["stopped"]
     assert not hasattr(model, "coef_")
+
+
+def test_a_level_error_does_not_end_the_grid_before_a_small_column_can_enter():
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(60, 6))
+        y = X[:, 0] + X[:, 1] + 0.3 * rng.normal(size=60)
+        assert LassoCV(alphas=20).fit(X * [1e4, 1, 1, 1, 1, 1], y).coef_[1] > 0.5

@@ -126,6 +126,11 @@ def test_other_responses_are_refused(y, error, message):
         fit_to(y)
 
 
+def test_text_under_the_squared_loss_points_to_the_logistic_one():
+    with pytest.raises(TypeError, match=r"loss=losses.Logistic\(\)"):
+        lw.lasso(X, TEXT, 0.05)
+
+
 def test_labelled_rows_are_matched_or_refused():
     frame, y = pd.DataFrame(X, index=list("uvwxyz")), pd.Series(TEXT, index=list("uvwxyz"))
     assert_allclose(lw.lasso(frame, y[::-1].to_dict(), 0.05, **OPTIONS).coef, fit_to(TEXT).coef)

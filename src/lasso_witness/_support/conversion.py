@@ -16,6 +16,10 @@ from .results import describe
 
 FILL_IN = "drop those rows or fill them in"
 _ENCODE = "encode it as numbers (for example as dummy columns) or drop it"
+_CLASSIFY = (
+    "encode it as numbers or, if it holds two classes, use lasso with loss=losses.Logistic(), or "
+    "estimators.LogisticLasso"
+)
 _KINDS = {"c": "complex numbers", "U": "text", "S": "text", "T": "text", "M": "dates", "m": "times"}
 _REAL_KINDS = "biuf"
 
@@ -158,7 +162,9 @@ def _place(where: tuple[int, ...]) -> str:
 
 
 def _not_numeric(name: str, kind: str, place: str = "") -> TypeError:
-    remedy = "pass the real part, or both parts as real data" if kind == _KINDS["c"] else _ENCODE
+    remedy = _CLASSIFY if name == "y" else _ENCODE
+    if kind == _KINDS["c"]:
+        remedy = "pass the real part, or both parts as real data"
     return TypeError(f"{name} holds {kind}{place}, but real numbers are needed; {remedy}.")
 
 

@@ -13,6 +13,7 @@ from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from .._fits.fit import Fit
+from .._fits.lasso import lam_max
 from .._inference.least_norm import least_norm_fit
 from .._model.problem import read_sample_weight
 from .._support.arrays import Floats, MatrixLike
@@ -159,6 +160,12 @@ def naming_our_options() -> Iterator[None]:
     except ValueError as error:
         error.args = (str(error).replace(" intercept=", " fit_intercept="),)
         raise
+
+
+def largest_alpha(design: NamedMatrix, y: Any, options: dict[str, Any]) -> float:
+    """Return ``lam_max``, or 1 where that is 0 and every penalty gives the same fit."""
+    with naming_our_options():
+        return lam_max(design, y, **options) or 1.0
 
 
 def read_weights(weights: ArrayLike | None, X: object, y: object, n: int) -> Floats | None:

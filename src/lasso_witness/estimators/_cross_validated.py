@@ -8,20 +8,22 @@ from sklearn.base import is_classifier
 from sklearn.model_selection import check_cv
 from sklearn.utils.metadata_routing import get_routing_for_object
 
-from .._fits.lasso import lam_max
 from .._inference.cross_validation import choose_penalty, read_rule
 from .._inference.folds import read_folds
 from .._model.problem import read_problem
 from .._support.arrays import Floats, MatrixLike
 from .._support.inputs import read_row_groups, read_vector, require_same_index
 from .._support.scalars import read_count, read_lam, read_positive
-from ._base import ProvedEstimator, naming_our_options
+from ._base import ProvedEstimator, largest_alpha, naming_our_options
 
 DEFAULT_EPS = 1e-3  # scikit-learn's
 
 
 class CrossValidated(ProvedEstimator):
     """An estimator with the parameters ``eps``, ``alphas``, ``cv``, ``rule`` and ``n_jobs``."""
+
+    # The default grid is not continued once the error is below this share of that at lam_max.
+    _negligible_error = 0.0
 
     def _choose_and_fit(
         self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None, groups: ArrayLike | None
@@ -38,12 +40,18 @@ class CrossValidated(ProvedEstimator):
         if np.ndim(self.alphas) > 0:
             alphas, open_ended = self._given_grid(), False
         else:
-            alphas = self._grid_below(lam_max(design, response, **options))
+            alphas = self._grid_below(largest_alpha(design, response, options))
             open_ended = self.eps == DEFAULT_EPS
         splitter = check_cv(self.cv, problem.y, classifier=is_classifier(self))
         folds = read_folds(problem, splitter.split(X, problem.y, groups))
         choice = choose_penalty(
-            problem, folds, alphas, rule=rule, open_ended=open_ended, n_jobs=self.n_jobs
+            problem,
+            folds,
+            alphas,
+            rule=rule,
+            open_ended=open_ended,
+            n_jobs=self.n_jobs,
+            negligible=self._negligible_error,
         )
         self._fit_at(X, design, response, choice.lam, options)
         self.alpha_, self.alphas_ = choice.lam, choice.lams
@@ -76,5 +84,4 @@ class CrossValidated(ProvedEstimator):
         if eps > 1:
             msg = f"eps is the ratio of the least penalty to the greatest, so at most 1; got {eps}."
             raise ValueError(msg)
-        # If lam_max is 0, every penalty gives the same fit.
-        return (largest or 1.0) * np.geomspace(1, eps, count)
+        return largest * np.geomspace(1, eps, count)

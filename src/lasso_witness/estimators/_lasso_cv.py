@@ -28,6 +28,7 @@ class LassoCV(ProvedRegressor, CrossValidated):
         The ratio of the smallest penalty in the grid to the largest, which is ``lam_max``.
         With this default, a grid whose smallest penalty has the least error is continued at the
         same spacing, by a factor of 1000 at a time, down to 1e-12 of ``lam_max`` at most.
+        So is one whose error has levelled off before a column in small units could enter.
     alphas : int or array, default 100
         The number of penalties in that grid, evenly spaced in their logarithm, or the penalties.
     fit_intercept : bool, default True

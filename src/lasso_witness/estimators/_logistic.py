@@ -7,7 +7,11 @@ from numpy.typing import ArrayLike
 from .._support.arrays import MatrixLike
 from .._support.results import public
 from .._support.scalars import read_lam
+from ._base import largest_alpha
 from ._classifier import ClassWeight, ProvedClassifier
+
+# No fixed default would do: lam_max is 0.4 for standardised genes, and 0.01 for counts of words.
+_DEFAULT_SHARE = 0.1
 
 
 @public("lasso_witness.estimators")
@@ -21,9 +25,10 @@ class LogisticLasso(ProvedClassifier):
 
     Parameters
     ----------
-    alpha : float, default 0.01
-        The positive penalty, called ``lam`` in the rest of this package. With standardised columns
-        nothing is selected at 0.5 or above.
+    alpha : float, optional
+        The positive penalty, called ``lam`` in the rest of this package. By default a tenth of
+        :func:`~lasso_witness.lam_max`, which selects something whatever the units of X.
+        :class:`LogisticLassoCV` chooses one for prediction.
     fit_intercept : bool, default True
         Whether to fit an unpenalised :math:`b`.
     class_weight : dict or "balanced", optional
@@ -34,6 +39,8 @@ class LogisticLasso(ProvedClassifier):
 
     Attributes
     ----------
+    alpha_ : float
+        The penalty that was used.
     classes_ : ndarray of shape (2,)
         The labels in sorted order, even those of an ordered categorical, because scikit-learn's
         scorers rely on that. The second is the positive class.
@@ -70,7 +77,7 @@ class LogisticLasso(ProvedClassifier):
 
     def __init__(
         self,
-        alpha: float = 0.01,
+        alpha: float | None = None,
         *,
         fit_intercept: bool = True,
         class_weight: ClassWeight = None,
@@ -104,7 +111,11 @@ class LogisticLasso(ProvedClassifier):
         LogisticLasso
             This estimator.
         """
-        alpha = read_lam(self.alpha, "alpha")
         design, labels, options = self._read(X, y, sample_weight)
+        if self.alpha is None:
+            alpha = _DEFAULT_SHARE * largest_alpha(design, labels, options)
+        else:
+            alpha = read_lam(self.alpha, "alpha")
         self._fit_at(X, design, labels, alpha, options)
+        self.alpha_ = alpha
         return self

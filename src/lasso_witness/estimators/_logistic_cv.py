@@ -22,7 +22,8 @@ class LogisticLassoCV(ProvedClassifier, CrossValidated):
     Parameters
     ----------
     eps, alphas, rule, n_jobs
-        As for :class:`LassoCV`.
+        As for :class:`LassoCV`, except that the default grid is not continued once the deviance
+        is below a hundredth of that at ``lam_max``.
     fit_intercept : bool, default True
         Whether to fit an unpenalised intercept.
     cv : int, splitter or iterable of (train, test), optional
@@ -62,6 +63,9 @@ class LogisticLassoCV(ProvedClassifier, CrossValidated):
     >>> np.flatnonzero(model.coef_)  # the two columns that matter, and one that does not
     array([0, 1, 3])
     """
+
+    # Where the classes are separable, a smaller penalty always lowers the deviance a little more.
+    _negligible_error = 0.01
 
     def __init__(
         self,
