@@ -247,3 +247,18 @@ def test_a_baseline_needs_an_enclosure():
     verifier = verifier_for(X, y, loss=Poisson(), intercept=True)
     assert decide(verifier, 1.0, [1], [5.0]) is None
     assert Fraction(lw.lam_max(X, y, loss=Poisson(), intercept=True)) == Fraction(3, 8)
+
+
+def test_a_flat_fit_with_an_offset():
+    options = {"loss": Huber(1), "intercept": True, "offset": np.array([0.5, 0, 0, -2])}
+    assert check_all([[4], [4], [0], [0]], [10.5, 11, 0, -1], 2, **options).range(0) == (0, 1.75)
+    ranges = lw.coefficient_ranges([[4], [4], [0], [0]], [10.5, 11, 0, -1], 2, **options)
+    assert ranges.upper[0] == 1.75
+
+
+def test_a_claim_need_not_use_an_overshoot():
+    # The second row overshoots only as far as the second column is selected.
+    X, y = [[1, 0], [0, 1], [0, 1], [0, -1]], [9, -1, 9, -9]
+    oracle = check_all(X, y, 0.25, loss=Huber(1))
+    assert (oracle.range(0), oracle.range(1)) == ((0, 8), (0, 8))
+    assert lw.certify(X, y, 0.25, [1, 0], loss=Huber(1))
