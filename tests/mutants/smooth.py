@@ -18,7 +18,9 @@ PRECISE = tests(
     "losses", "precise_residuals_are_within_their_error", "precise_residuals_give_up_out_of_range"
 )
 DRIFT = tests("bounds", "the_drift_covers_underflow", "the_drift_and_the_residual_error")
-RANGE = tests("bounds", "no_residual_error_is_claimed_out_of_range")
+RANGE = tests(
+    "bounds", "no_residual_error_is_claimed_out_of_range", "nothing_is_claimed_near_overflow"
+)
 EIGENVALUE = tests("bounds", "the_eigenvalue_s_allowance_for_rounding", "the_eigenvalue_bound")
 ENCLOSURE = tests("bounds", "the_enclosure_must_lie_inside_the_window", "the_enclosure")
 REFINED = tests("bounds", "the_refined_points")
@@ -154,11 +156,13 @@ MUTANTS = [
         ("the residual error ignores its own rounding", "[:, None]) * GROW", "[:, None])", DRIFT),
         ("the residual error holds out of range", "valid = scaled.in_range & ", "valid = ", RANGE),
         ("any penalty is large enough", " & (point.lams >= SMALLEST_LAM)", "", RANGE),
+        ("any residual is small enough", "+ error < _LARGEST", "+ error < math.inf", RANGE),
+        ("any curvature is small enough", "max() < _LARGEST:", "max() < math.inf:", RANGE),
         ("any drift is small enough", " & (drift < window)", "", RANGE),
         (
             "a penalty that was cut off is kept",
-            "_MOST_REACH = 2.0**400",
-            "_MOST_REACH = 2.0**900",
+            "valid &= ~cut_off | (",
+            "valid &= True | (",
             tests("verdicts", "a_penalty_past_the_cut_off_is_not_taken_for_the_cut_off"),
         ),
         (

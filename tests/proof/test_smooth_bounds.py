@@ -263,6 +263,13 @@ def test_no_residual_error_is_claimed_out_of_range(lam, coef, options):
     assert tier.residual_error(vet(claim, tier.working_set).point) == math.inf
 
 
+def test_nothing_is_claimed_near_overflow():
+    tier = smooth.SmoothTier(read_problem([[1]], [2.0**420], loss=Poisson()).scaled)
+    assert tier.residual_error(tier.working_set.evaluate(np.ones(1), np.empty((1, 0)))) == math.inf
+    assert tier._eigenvalue_bound(np.array([0]), np.array([2.0**420]), 0.5)[0] == 0
+    assert tier._eigenvalue_bound(np.array([0]), np.array([2.0**380]), 0.5)[0] > 0
+
+
 def test_the_drift_covers_underflow():
     tier = smooth.SmoothTier(read_problem([[0.3], [1]], [0, 0], loss=Huber(1)).scaled)
     claim = Claims.of(np.ones(1), np.array([0]), np.array([[5e-324]]))

@@ -149,12 +149,12 @@ def test_a_response_that_scaling_rounds_proves_nothing(y, options):
 
 
 @pytest.mark.parametrize("loss", [Logistic(), Poisson(), Huber(1)])
-@pytest.mark.parametrize("size", [1e150, 1e300])
+@pytest.mark.parametrize("size", [1e150, -1e150, 1e300])
 def test_a_row_of_no_weight_may_hold_anything(loss, size):
     X, y = np.array([[1.0], [2], [-1], [0], [size]]), np.array([1.0, 0, 0, 1, 1])
     options = {"loss": loss, "intercept": True}
     expected = lw.lasso(X[:4], y[:4], 1e-3, offset=[0, 0.5, 0, 0], **options)
-    y[4] = 1 if loss == Logistic() else size
+    y[4] = 1 if loss == Logistic() else abs(size)
     options |= {"offset": [0, 0.5, 0, 0, size], "sample_weight": [1, 1, 1, 1, 0]}
     fit = lw.lasso(X, y, 1e-3, **options)
     assert "strictly" in fit.certificate.reason
@@ -165,13 +165,14 @@ def test_a_row_of_no_weight_may_hold_anything(loss, size):
 @pytest.mark.parametrize(
     ("y", "options"),
     [
-        ([2.0**415, 1], {"loss": Poisson(), "offset": [413 * math.log(2), 0]}),
-        ([1, 1], {"loss": Huber(2.0**500), "offset": [-(2.0**415), 0]}),
+        ([2.0**335, 1], {"loss": Poisson(), "offset": [333 * math.log(2), 0]}),
+        ([1, 1], {"loss": Huber(2.0**500), "offset": [-(2.0**335), 0]}),
     ],
 )
 def test_a_penalty_past_the_cut_off_is_not_taken_for_the_cut_off(y, options):
     # The first column's product is about 2**414, and its threshold is 2**420.
-    fit = lw.lasso(np.eye(2), y, 2.0**1010, penalty_weight=[2.0**-590, 2.0**590], **options)
+    X = np.eye(2) * 2.0**80
+    fit = lw.lasso(X, y, 2.0**1010, penalty_weight=[2.0**-590, 2.0**590], **options)
     assert not (fit.certificate and fit.coef.any())
 
 

@@ -158,5 +158,14 @@ def coefficient_ranges(
     lower, upper, groups, only_intercept_varies = ranges
     always, never = (lower > 0) | (upper < 0), (lower == 0) & (upper == 0)
     kinds = np.flatnonzero(always), np.flatnonzero(~always & ~never), np.flatnonzero(never)
-    about = lam, problem.names, problem.options, problem.classes
-    return CoefficientRanges(*(lower, upper, *kinds, groups, *about, only_intercept_varies))
+    return CoefficientRanges(
+        lower,
+        upper,
+        *kinds,
+        groups,
+        lam,
+        problem.names,
+        problem.options,
+        problem.classes,
+        only_intercept_varies,
+    )

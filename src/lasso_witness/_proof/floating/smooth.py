@@ -25,9 +25,9 @@ from .working_set import LEAST_STRIP, Evaluation, WorkingSet
 
 # Claims share a floor unless its eigenvalue bound is this much below the guess.
 _WORST_SHARED = 2.0**-16
-# A finite residual norm is below 2**512. If no column's norm is this many times its penalty's
-# weight, then no dual at `LARGEST_LAM` is near 1, and a larger penalty changes nothing.
-_MOST_REACH = 2.0**400
+# Residuals and curvatures are not scaled, so they are held to this. No sum then overflows, which
+# a thread that rounds towards zero would hide.
+_LARGEST = 2.0**400
 
 
 class SmoothSet(WorkingSet):
@@ -165,9 +165,10 @@ class SmoothTier(FloatingTier):
         drift = rounding_bound((point.coefs != 0).sum(axis=1)) * terms * GROW
         error = scaled.bound_norms((slopes.errors + ceiling * drift[:, None]) * GROW)
         valid = scaled.in_range & (point.lams >= SMALLEST_LAM) & (drift < window)
+        valid &= point.residual_norm + error < _LARGEST
         if (cut_off := point.lams >= LARGEST_LAM).any():
-            # Residuals are not scaled here, so a penalty that was cut off may still be reached.
-            valid &= ~cut_off | ((scaled.norm * scaled.inverse_l1_weight).max() < _MOST_REACH)
+            # A penalty that was cut off stands for the true one only if no dual can be near 1.
+            valid &= ~cut_off | ((scaled.norm * scaled.inverse_l1_weight).max() < _LARGEST)
         steepest = ceiling.max(axis=1, where=working_set.counted, initial=0.0)
         return _Local(window, floor, steepest, drift, np.where(valid, error, math.inf))
 
@@ -193,7 +194,7 @@ class SmoothTier(FloatingTier):
         gram, squares = self.working_set.curved_gram(columns, floor), scaled.norm[columns] ** 2
         shares = gram.diagonal() / squares
         top, guess = max(float(shares.max()) * GROW, FLOOR), conditioning * float(shares.min())
-        if not shares.max() < math.inf:
+        if not shares.max() < _LARGEST:
             return 0.0, 1.0
         rounding = gram_rounding(scaled.n, k) * top
         return shifted_bound(gram, np.arange(k), squares, rounding, min(guess, top / 2)), guess
