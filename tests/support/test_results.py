@@ -148,18 +148,18 @@ def test_a_slow_path_shows_progress_only_on_a_terminal(terminal, monkeypatch):
 
 
 def test_an_interrupt_stops_a_path(monkeypatch):
-    calls, solve = [], ActiveSet.solve
+    calls, solve = [], ActiveSet.solve_many
 
-    def interrupted(self, lam):
-        calls.append(lam)
-        if len(calls) == 40:
+    def interrupted(self, lams):
+        calls.append(lams)
+        if len(calls) == 3:
             raise KeyboardInterrupt
-        solve(self, lam)
+        return solve(self, lams)
 
-    monkeypatch.setattr(ActiveSet, "solve", interrupted)
+    monkeypatch.setattr(ActiveSet, "solve_many", interrupted)
     with pytest.raises(KeyboardInterrupt):
         lw.lasso_path(*correlated(np.random.default_rng(0), 30, 50))
-    assert len(calls) == 40
+    assert len(calls) == 3
 
 
 def test_a_fit_that_is_unique_only_by_rounding_says_so():

@@ -1,5 +1,6 @@
 """Tools for hot loops."""
 
+import ctypes
 import functools
 from collections.abc import Callable
 from fractions import Fraction
@@ -30,8 +31,10 @@ OutMatrix: TypeAlias = Annotated[Floats, array(np.float64, 2, writable=True)]
 InIndices: TypeAlias = Annotated[Indices, array(np.intp)]
 OutIndices: TypeAlias = Annotated[Indices, array(np.intp, writable=True)]
 OutMask: TypeAlias = Annotated[Mask, array(np.bool_, writable=True)]
+OutMasks: TypeAlias = Annotated[Mask, array(np.bool_, 2, writable=True)]
 InRows: TypeAlias = Annotated[Any, array(np.int32)]
 Count: TypeAlias = Annotated[int, numba.intp]
+Flag: TypeAlias = Annotated[bool, numba.boolean]
 Real: TypeAlias = Annotated[float, numba.float64]
 
 
@@ -74,7 +77,7 @@ def kernel(*, reorder: bool = False, inner: bool = False) -> Callable[[Function]
 def aligned(length: int, dtype: type = np.float64) -> Any:
     """Return an unset vector that starts a cache line, so that no wide load straddles two."""
     flat: Any = np.empty(length + _LINE_BYTES, dtype)
-    offset = -flat.__array_interface__["data"][0] % _LINE_BYTES // flat.itemsize
+    offset = -ctypes.addressof(ctypes.c_char.from_buffer(flat)) % _LINE_BYTES // flat.itemsize
     return flat[offset : offset + length]
 
 

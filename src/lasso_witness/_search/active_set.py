@@ -14,28 +14,29 @@ from .._proof.floating.cholesky import cholesky, enlarge, guess_eigenvalue
 from .._support.arrays import Floats, Indices, Mask
 from . import kernels
 
-_MAX_STALLS = 8
 _LEAST_ROUNDS = 100
 _NOISE = 2.0**-48  # a gradient's rounding error, relative to the norms of its column and y
-# Factoring k columns afresh costs as much as k/12 updates, plus a fixed number.
-_UPDATES_A_FACTOR, _MANY_NEWCOMERS = 12, 32
 _LOOKS_DEPENDENT = 1e-8
-_TINY = 1e-300
-_LEAST_LAM = math.ulp(0)  # zero would turn an infinite penalty into NaN
+_LINE = 8  # floats in a cache line
+# One call of the kernel covers about this many Gram entries; returning lets an interrupt through.
+_ENTRIES_A_CALL = 2**22
 
 
 class ActiveSet:
-    """The solver's state, which carries over as columns are added and thresholds change."""
+    """The solver's state, which carries over as columns are added and thresholds change.
+
+    ``factor[:k, :k]`` is the upper Cholesky factor of G on the columns ``order[:k]``, which
+    ``factored`` marks.
+    """
 
     def __init__(self) -> None:
-        self.gram: Floats = np.empty((0, 0))
-        self.linear: Floats = np.empty(0)
         self.coef: Floats = np.empty(0)
         self.factored: Mask = np.empty(0, dtype=bool)
-        self._penalty: Floats = np.empty(0)
-        self._factor: Floats = np.empty((0, 0))
-        self._order: Indices = np.empty(0, dtype=np.intp)
-        self._k = self._free = 0
+        self.factor: Floats = np.empty((0, 0))
+        self.order: Indices = np.empty(0, dtype=np.intp)
+        self.k = 0
+        self._penalty = self.coef
+        self.gram = self._scratch = self.factor
         self._restarted = False
 
     def extend(
@@ -47,98 +48,82 @@ class ActiveSet:
         """
         old, size = len(self.coef), len(linear)
         self.gram, self.linear, self._lowest = gram, linear, lowest
+        self._noise_level = _NOISE * size_of_y
         self._penalty = np.concatenate([self._penalty, penalty[old:]])
         self.coef = np.concatenate([self.coef, np.zeros(size - old)])
         self.factored = np.concatenate([self.factored, np.zeros(size - old, dtype=bool)])
-        self._order = np.concatenate([self._order, np.arange(old, size)])
-        self._gradient, self._work = aligned(size), aligned(size)
-        self._gradient[:] = 0.0
-        # A violation within the gradient's rounding error lets no column in: it may be a tie.
-        self._noise = (_NOISE * size_of_y) * np.sqrt(gram.diagonal()[:size])
-        self._penalty[self._noise == 0] = math.inf
-        # The kernels know a free column by its zero threshold, so no other may have one.
-        self._least_threshold = np.where((self._penalty > 0) | (lowest == 0), _TINY, 0.0)
-        if old == 0:
-            self._free = size - int(np.count_nonzero(self._least_threshold))
-            if self._free:
-                # Factor the free columns first, which shuts out dependent ones for good.
-                threshold = np.maximum(self._penalty, self._least_threshold)
-                self._settle(threshold, 0)
-                self._penalty[threshold == math.inf] = math.inf
-        kernels.refresh(gram, linear, self._penalty, self.coef, self._gradient)
+        if size > len(self.order):
+            room = 2 * _LINE * (size // _LINE + 1)
+            self.order = np.concatenate([self.order, np.arange(len(self.order), room)])
+            self._scratch = aligned(4 * room).reshape(4, room)
+        if old == 0 and (unpenalised := size - np.count_nonzero(penalty)):
+            # Factor the free columns first, which shuts out dependent ones for good.
+            self.factor = enlarge(self.factor, 0, int(unpenalised))
+            self._descend(np.ones(1), 0)
+            self._penalty[self._scratch[0, :size] == math.inf] = math.inf
 
     def extend_on(
         self, scaled: ScaledProblem, columns: Indices, gram: Floats, linear: Floats
     ) -> None:
         """Extend to the given columns of a problem, with their penalties and allowed signs."""
-        penalty = np.where(scaled.penalty.excluded[columns], math.inf, scaled.l1_weight[columns])
+        penalty = scaled.l1_weight[columns]
+        penalty[scaled.penalty.excluded[columns]] = math.inf
         self.extend(gram, linear, penalty, scaled.penalty.lowest(columns), scaled.y_norm)
 
     def restart(self, coef: Floats) -> None:
         """Continue from other coefficients, or after ``linear`` has changed."""
         usable = np.isfinite(coef) & (self._penalty < math.inf) & (coef > self._lowest)
+        usable &= self.gram.diagonal()[: len(coef)] > 0
         self.coef[:] = np.where(usable, coef, 0.0)
-        kernels.refresh(self.gram, self.linear, self._penalty, self.coef, self._gradient)
         self._restarted = True
 
     def solve(self, lam: float) -> None:
         """Minimise with ``threshold = lam · penalty``, leaving the answer in ``coef``."""
-        threshold = np.maximum(max(lam, _LEAST_LAM) * self._penalty, self._least_threshold)
-        state = (self.gram, threshold, self._noise, self._lowest, self.coef, self._gradient)
-        active = self._k
-        if self._restarted:
-            self._restarted = False
-            active = kernels.let_in(*state) or int(np.count_nonzero(self.coef))
-        best, stalls = self._settle(threshold, active), 0
+        self.solve_many(np.array([lam]))
+
+    def solve_many(self, lams: Floats) -> tuple[Floats, Mask]:
+        """Minimise at each penalty in turn; return the coefficients and supports, one to a row."""
         # Nearly dependent columns can make the descent crawl for ever; the exact tier takes over.
-        for _ in range(_LEAST_ROUNDS + 2 * len(threshold)):
-            if stalls == _MAX_STALLS or not (active := kernels.let_in(*state)):
-                break
-            objective = self._settle(threshold, active)
-            if objective < best:
-                best = objective
-            else:
-                stalls += 1
+        return self._descend(lams, _LEAST_ROUNDS + 2 * len(self.coef))
 
     def conditioning(self) -> float:
         """Guess the smallest eigenvalue of the active Gram matrix, scaled to a unit diagonal."""
-        k = self._k
-        return guess_eigenvalue(self._factor.diagonal()[:k], self.gram.diagonal()[self._order[:k]])
+        k = self.k
+        return guess_eigenvalue(self.factor.diagonal()[:k], self.gram.diagonal()[self.order[:k]])
 
-    def _settle(self, threshold: Floats, active: int) -> float:
-        # Unpenalised columns hold a place in the factor even at zero.
-        if active + self._free > len(self._factor):
-            self._factor = enlarge(self._factor, self._k, active + self._free)
-        if active - self._k > _MANY_NEWCOMERS + self._k // _UPDATES_A_FACTOR:
-            self._refactor(threshold)
-        self._k, objective = kernels.settle(
-            self.gram,
-            self.linear,
-            threshold,
-            self._noise,
-            self.coef,
-            self._gradient,
-            self._factor,
-            self._order,
-            self.factored,
-            self._k,
-            self._work,
-        )
-        return objective
+    def _descend(self, lams: Floats, rounds: int) -> tuple[Floats, Mask]:
+        """Run the kernel, and see to the factor whenever it asks."""
+        size, row = len(self.coef), 0
+        coefs, supports = np.empty((len(lams), size)), np.empty((len(lams), size), dtype=bool)
+        while size and row < len(lams):
+            rows = slice(row, row + 1 + _ENTRIES_A_CALL // size**2)
+            done, self.k, needed, afresh = kernels.descend(
+                *(self.gram, self.linear, self._penalty, self._lowest, self._noise_level),
+                *(lams[rows], coefs[rows], supports[rows]),
+                *(self.coef, self.factor, self.order, self.factored, self.k),
+                *(self._scratch, rounds, self._restarted),
+            )
+            row, self._restarted = row + done, False
+            self.factor = enlarge(self.factor, self.k, needed)
+            if afresh:
+                self._refactor()
+                rounds -= 1
+        return coefs, supports
 
-    def _refactor(self, threshold: Floats) -> None:
-        """Factor afresh, leaving columns that look dependent for ``settle`` to deal with."""
-        active = np.flatnonzero((self.coef != 0) | (threshold == 0))
+    def _refactor(self) -> None:
+        """Factor afresh, leaving columns that look dependent for the kernel to deal with."""
+        threshold, noise = self._scratch[:2, : len(self.coef)]
+        active = ((self.coef != 0) | (threshold == 0)).nonzero()[0]
         # Small coefficients are the likeliest to leave, and the last columns the cheapest to drop.
-        size = np.abs(self.coef[active]) * self._noise[active]
+        size = np.abs(self.coef[active]) * noise[active]
         active = active[np.lexsort((-size, threshold[active] > 0))]
         diagonal = self.gram.diagonal()[active]
         least = _LOOKS_DEPENDENT * diagonal * (threshold[active] > 0)
-        kept = np.flatnonzero(cholesky(self.gram, active, diagonal, least, self._factor) > 0)
-        k = self._k = len(kept)
+        kept = (cholesky(self.gram, active, diagonal, least, self.factor) > 0).nonzero()[0]
+        k = self.k = len(kept)
         if k < len(active):
-            self._factor[:k, :k] = self._factor[kept][:, kept]
-        self._order[:k] = active[kept]
+            self.factor[:k, :k] = self.factor[kept][:, kept]
+        self.order[:k] = active[kept]
         self.factored[:] = False
         self.factored[active[kept]] = True
 

@@ -10,12 +10,15 @@ import math
 
 from .._model.jit import (
     Count,
+    Flag,
     InMatrix,
     InVector,
     OutIndices,
     OutMask,
+    OutMasks,
     OutMatrix,
     OutVector,
+    Real,
     kernel,
     unsigned,
 )
@@ -29,18 +32,77 @@ _CLEAR_PIVOT = 1e-5
 _MAX_SWEEPS = 30
 # Sweeps start if more signs than the first of these changed, and stop at the second.
 _CROWD, _SETTLED = 8, 2
+_MAX_STALLS = 8
+# Factoring k columns afresh costs as much as k/12 updates, plus a fixed number.
+_UPDATES_A_FACTOR, _MANY_NEWCOMERS = 12, 32
+_LEAST_LAM = math.ulp(0)  # zero would turn an infinite penalty into NaN
+_TINY = 1e-300
 
 
 @kernel(reorder=True)
-def let_in(
+def descend(
     gram: InMatrix,
-    threshold: InVector,
-    noise: InVector,
+    linear: InVector,
+    penalty: InVector,
     lowest: InVector,
+    noise_level: Real,
+    lams: InVector,
+    coefs: OutMatrix,
+    supports: OutMasks,
     coef: OutVector,
-    gradient: OutVector,
-) -> int:
-    """Minimise over each violating coordinate in turn; return the support's size, or 0 if none.
+    factor: OutMatrix,
+    order: OutIndices,
+    factored: OutMask,
+    k: Count,
+    scratch: OutMatrix,
+    rounds: Count,
+    restarted: Flag,
+) -> tuple[int, int, int, bool]:
+    """Solve at each penalty in turn, into the rows of ``coefs`` and ``supports``.
+
+    Stop early if the factor needs more room, or is better computed afresh. Return how many rows
+    are done, the factor's size, the room that it needs, and whether to compute it afresh.
+    """
+    threshold, noise, gradient, work = scratch[0], scratch[1], scratch[2], scratch[3]
+    size = len(coef)
+    for j in range(size):
+        # A violation within the gradient's rounding error lets no column in: it may be a tie.
+        noise[j] = noise_level * math.sqrt(gram[j, j])
+    _refresh(gram, linear, penalty, coef, gradient)
+    for row in range(len(lams)):
+        for j in range(size):
+            # A free column is known by its zero threshold, so no other may have one.
+            least = _TINY if penalty[j] > 0 or lowest[j] == 0 else 0.0
+            price = max(max(lams[row], _LEAST_LAM) * penalty[j], least)
+            threshold[j] = price if noise[j] != 0 else math.inf
+        best, stalls = math.inf, 0
+        for turn in range(rounds + 1):
+            if not restarted:
+                k = _settle(
+                    gram, threshold, noise, coef, gradient, factor, order, factored, k, work
+                )
+                objective = _refresh(gram, linear, threshold, coef, gradient)
+                stalls += not objective < best
+                best = min(best, objective)
+                if stalls == _MAX_STALLS or turn == rounds:
+                    break
+            active, moved = _let_in(gram, threshold, noise, lowest, coef, gradient)
+            if not (moved or restarted):
+                break
+            restarted = False
+            crowded = active - k > _MANY_NEWCOMERS + k // _UPDATES_A_FACTOR
+            if crowded or active > len(factor):
+                return row, k, active, crowded
+        for j in range(size):
+            coefs[row, j], supports[row, j] = coef[j], factored[j]
+    return len(lams), k, k, False
+
+
+@kernel(reorder=True, inner=True)
+def _let_in(
+    gram: Floats, threshold: Floats, noise: Floats, lowest: Floats, coef: Floats, gradient: Floats
+) -> tuple[int, bool]:
+    """Minimise over each violating coordinate in turn; return the support's size, and if any was.
 
     A crowd of newcomers is then thinned by full sweeps, which cost less than updating the factor.
     """
@@ -57,30 +119,29 @@ def let_in(
                 step = coef[j] - old
                 for i in range(size):
                     gradient[i] -= step * gram[j, i]
-            active += coef[j] != 0
+            active += coef[j] != 0 or threshold[j] == 0
         if changes <= (_SETTLED if sweep else _CROWD):
             break
-    return active if changes or sweep else 0
+    return active, changes > 0 or sweep > 0
 
 
-@kernel(reorder=True)
-def settle(
-    gram: InMatrix,
-    linear: InVector,
-    threshold: OutVector,
-    noise: InVector,
-    coef: OutVector,
-    gradient: OutVector,
-    factor: OutMatrix,
-    order: OutIndices,
-    factored: OutMask,
-    k: Count,
-    work: OutVector,
-) -> tuple[int, float]:
+@kernel(reorder=True, inner=True)
+def _settle(
+    gram: Floats,
+    threshold: Floats,
+    noise: Floats,
+    coef: Floats,
+    gradient: Floats,
+    factor: Floats,
+    order: Indices,
+    factored: Mask,
+    k: int,
+    work: Floats,
+) -> int:
     """Reach the minimum over the current signs, dropping columns that get to zero.
 
-    Return the factor's new size and the objective. An unpenalised column that depends on earlier
-    ones is shut out, by an infinite threshold.
+    Return the factor's new size, and spoil the gradient. An unpenalised column that depends on
+    earlier ones is shut out, by an infinite threshold.
     """
     size = len(coef)
     excess = gradient  # from here on, what stationarity has yet to cancel
@@ -100,8 +161,8 @@ def settle(
         if column == size:
             for i in range(k):
                 work[i] = share * excess[order[i]]
-            _forward(factor, k, work)
-            _backward(factor, k, work)
+            forward(factor, k, work)
+            backward(factor, k, work)
             step = _advance(threshold, coef, order, k, work, 1.0)
             share *= 1 - step
             if step == 1:
@@ -119,16 +180,7 @@ def settle(
                 work[i] *= way
             if _advance(threshold, coef, order, k + 1, work, math.inf) == math.inf:
                 coef[column] = 0.0
-    k = _drop_zeros(threshold, coef, factor, order, factored, k)
-    return k, _refresh(gram, linear, threshold, coef, gradient)
-
-
-@kernel(reorder=True)
-def refresh(
-    gram: InMatrix, linear: InVector, threshold: InVector, coef: InVector, gradient: OutVector
-) -> None:
-    """Recompute the gradient from the coefficients."""
-    _refresh(gram, linear, threshold, coef, gradient)
+    return _drop_zeros(threshold, coef, factor, order, factored, k)
 
 
 @kernel(reorder=True, inner=True)
@@ -152,7 +204,7 @@ def _refresh(
 
 
 @kernel(reorder=True, inner=True)
-def _forward(factor: Floats, k: int, vector: Floats) -> None:
+def forward(factor: Floats, k: int, vector: Floats) -> None:
     """Overwrite the vector with the solution of ``factorᵀ x = vector``."""
     for i in range(k):
         value = vector[i] = vector[i] / factor[i, i]
@@ -161,7 +213,7 @@ def _forward(factor: Floats, k: int, vector: Floats) -> None:
 
 
 @kernel(reorder=True, inner=True)
-def _backward(factor: Floats, k: int, vector: Floats) -> None:
+def backward(factor: Floats, k: int, vector: Floats) -> None:
     """Overwrite the vector with the solution of ``factor x = vector``."""
     for i in range(k - 1, -1, -1):
         value = 0.0
@@ -206,14 +258,14 @@ def _append(gram: Floats, factor: Floats, order: Indices, k: int, work: Floats) 
     j = order[k]
     for i in range(k):
         work[i] = gram[j, order[i]]
-    _forward(factor, k, work)
+    forward(factor, k, work)
     pivot = cancelled = gram[j, j]
     for i in range(k):
         factor[i, k] = work[i]
         pivot -= work[i] * work[i]
     factor[k, k] = math.sqrt(max(pivot, 0.0))
     if not pivot > _CLEAR_PIVOT * cancelled:
-        _backward(factor, k, work)
+        backward(factor, k, work)
         for i in range(k):
             cancelled += work[i] * work[i] * gram[order[i], order[i]]
     return bool(pivot > _DEPENDENT * cancelled)

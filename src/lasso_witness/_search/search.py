@@ -100,11 +100,8 @@ class Search:
 
     def _solve(self, lams: Floats) -> tuple[Evaluation, Mask]:
         """Solve on the working set as it is, and check the answers against all columns."""
-        solver, size = self._solver, self._catch_up()
-        coefs, support = np.empty((len(lams), size)), np.empty((len(lams), size), dtype=bool)
-        for row, lam in enumerate(lams.tolist() if size else ()):
-            solver.solve(lam)
-            coefs[row], support[row] = solver.coef, solver.factored
+        self._catch_up()
+        coefs, support = self._solver.solve_many(lams)
         return self._working_set.evaluate(lams, coefs), support
 
     def _approach(self, lam: float) -> tuple[Indices, Floats] | None:
