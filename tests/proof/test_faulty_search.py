@@ -40,7 +40,7 @@ def claim_of(lam, columns, coefs, signs=None):
 @pytest.mark.parametrize("factor", [0.25, 1 + 1e-9])
 def test_a_search_at_another_penalty_is_mended(factor, monkeypatch):
     one = Search.one
-    monkeypatch.setattr(Search, "one", lambda self, lam, start: one(self, lam * factor, start))
+    monkeypatch.setattr(Search, "one", lambda self, lam, start=None: one(self, lam * factor, start))
     check_fit(lw.lasso(X, y, LAMS[2]))
 
 

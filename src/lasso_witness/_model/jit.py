@@ -32,10 +32,33 @@ InIndices: TypeAlias = Annotated[Indices, array(np.intp)]
 OutIndices: TypeAlias = Annotated[Indices, array(np.intp, writable=True)]
 OutMask: TypeAlias = Annotated[Mask, array(np.bool_, writable=True)]
 OutMasks: TypeAlias = Annotated[Mask, array(np.bool_, 2, writable=True)]
+InSingles: TypeAlias = Annotated[Any, array(np.float32)]
+OutSingles: TypeAlias = Annotated[Any, array(np.float32, writable=True)]
 InRows: TypeAlias = Annotated[Any, array(np.int32)]
 Count: TypeAlias = Annotated[int, numba.intp]
 Flag: TypeAlias = Annotated[bool, numba.boolean]
 Real: TypeAlias = Annotated[float, numba.float64]
+
+
+class Kernel:
+    """A function that is compiled at its first call, for the types in its annotations."""
+
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+        self._function, self._options = function, options
+        functools.update_wrapper(self, function)
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.compiled(*arguments)
+
+    @functools.cached_property
+    def compiled(self) -> Any:
+        """The compiled function, from numba's cache on disk if it is there."""
+        hints = get_type_hints(self._function, include_extras=True)
+        signature = tuple(hint.__metadata__[0] for name, hint in hints.items() if name != "return")
+        try:
+            return numba.njit(signature, cache=True, **self._options)(self._function)
+        except RuntimeError:  # neither the install folder nor the user's cache can be written
+            return numba.njit(signature, **self._options)(self._function)
 
 
 def kernel(*, reorder: bool = False, inner: bool = False) -> Callable[[Function], Function]:
@@ -59,17 +82,7 @@ def kernel(*, reorder: bool = False, inner: bool = False) -> Callable[[Function]
             # Left as a call, an inner kernel runs at half speed once it is loaded from the cache.
             inlined = numba.njit(no_cpython_wrapper=True, forceinline=True, **options)
             return cast(Function, inlined(function))
-
-        @functools.cache
-        def compiled() -> Any:
-            hints = get_type_hints(function, include_extras=True)
-            signature = tuple(hint.__metadata__[0] for n, hint in hints.items() if n != "return")
-            try:
-                return numba.njit(signature, cache=True, **options)(function)
-            except RuntimeError:  # neither the install folder nor the user's cache can be written
-                return numba.njit(signature, **options)(function)
-
-        return cast(Function, functools.wraps(function)(lambda *args: compiled()(*args)))
+        return cast(Function, Kernel(function, options))
 
     return decorate
 

@@ -37,7 +37,7 @@ class ActiveSet:
         self.k = 0
         self._penalty = self.coef
         self.gram = self._scratch = self.factor
-        self._restarted = False
+        self._record, self._restarted = np.zeros(kernels.RECORD_FIELDS), False
 
     def extend(
         self, gram: Floats, linear: Floats, penalty: Floats, lowest: Floats, size_of_y: float
@@ -98,16 +98,28 @@ class ActiveSet:
         while size and row < len(lams):
             rows = slice(row, row + 1 + _ENTRIES_A_CALL // size**2)
             done, self.k, needed, afresh = kernels.descend(
-                *(self.gram, self.linear, self._penalty, self._lowest, self._noise_level),
-                *(lams[rows], coefs[rows], supports[rows]),
-                *(self.coef, self.factor, self.order, self.factored, self.k),
-                *(self._scratch, rounds, self._restarted),
+                self.gram,
+                self.linear,
+                self._penalty,
+                self._lowest,
+                self._noise_level,
+                lams[rows],
+                coefs[rows],
+                supports[rows],
+                self.coef,
+                self.factor,
+                self.order,
+                self.factored,
+                self.k,
+                self._scratch,
+                self._record,
+                rounds,
+                self._restarted,
             )
             row, self._restarted = row + done, False
             self.factor = enlarge(self.factor, self.k, needed)
             if afresh:
                 self._refactor()
-                rounds -= 1
         return coefs, supports
 
     def _refactor(self) -> None:

@@ -33,6 +33,8 @@ _MAX_SWEEPS = 30
 # Sweeps start if more signs than the first of these changed, and stop at the second.
 _CROWD, _SETTLED = 8, 2
 _MAX_STALLS = 8
+# What `descend` records about the penalty in hand, so that it can go on after an early stop.
+_ROUNDS, _STALLS, _BEST = range(RECORD_FIELDS := 3)
 # Factoring k columns afresh costs as much as k/12 updates, plus a fixed number.
 _UPDATES_A_FACTOR, _MANY_NEWCOMERS = 12, 32
 _LEAST_LAM = math.ulp(0)  # zero would turn an infinite penalty into NaN
@@ -55,6 +57,7 @@ def descend(
     factored: OutMask,
     k: Count,
     scratch: OutMatrix,
+    record: OutVector,
     rounds: Count,
     restarted: Flag,
 ) -> tuple[int, int, int, bool]:
@@ -75,16 +78,18 @@ def descend(
             least = _TINY if penalty[j] > 0 or lowest[j] == 0 else 0.0
             price = max(max(lams[row], _LEAST_LAM) * penalty[j], least)
             threshold[j] = price if noise[j] != 0 else math.inf
-        best, stalls = math.inf, 0
-        for turn in range(rounds + 1):
+        while True:
             if not restarted:
                 k = _settle(
                     gram, threshold, noise, coef, gradient, factor, order, factored, k, work
                 )
                 objective = _refresh(gram, linear, threshold, coef, gradient)
-                stalls += not objective < best
-                best = min(best, objective)
-                if stalls == _MAX_STALLS or turn == rounds:
+                record[_ROUNDS] += 1
+                if record[_ROUNDS] == 1 or objective < record[_BEST]:
+                    record[_BEST] = objective
+                else:
+                    record[_STALLS] += 1
+                if record[_STALLS] == _MAX_STALLS or record[_ROUNDS] > rounds:
                     break
             active, moved = _let_in(gram, threshold, noise, lowest, coef, gradient)
             if not (moved or restarted):
@@ -93,6 +98,7 @@ def descend(
             crowded = active - k > _MANY_NEWCOMERS + k // _UPDATES_A_FACTOR
             if crowded or active > len(factor):
                 return row, k, active, crowded
+        record[_ROUNDS] = record[_STALLS] = 0
         for j in range(size):
             coefs[row, j], supports[row, j] = coef[j], factored[j]
     return len(lams), k, k, False

@@ -5,14 +5,24 @@ scaled to unit norm. A poor guess costs time and nothing else.
 """
 
 import math
-from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from .._model.jit import InIndices, InRows, InVector, OutVector, aligned, array, kernel, unsigned
+from .._model.jit import (
+    InIndices,
+    InRows,
+    InSingles,
+    InVector,
+    OutSingles,
+    OutVector,
+    aligned,
+    kernel,
+    unsigned,
+)
 from .._model.operators import Dense
 from .._model.scaled import ScaledProblem
 from .._support.arrays import Floats, Indices
+from .shelf import NO_ROWS, Packed
 
 _MAX_ROUNDS = 12
 _MAX_SWEEPS = 41
@@ -26,15 +36,6 @@ _FEW_VIOLATORS = 7
 # Sweeping this many times √p newcomers costs about as much as a pass over X.
 _NEWCOMERS = 5
 _LEAST_SPARE = 32
-_LARGEST_SINGLE = 1e37
-
-
-class _Packed(NamedTuple):
-    """Columns of norm 1 as in a CSC matrix; ``rows`` is empty if they are dense."""
-
-    values: Any
-    rows: Any
-    starts: Any
 
 
 class _DenseStock:
@@ -47,7 +48,7 @@ class _DenseStock:
         self._scaled, self._root = scaled, root
         self._stock = np.empty((0, length), dtype=np.float32)
 
-    def pack(self, columns: Indices, kept: Indices) -> _Packed:
+    def pack(self, columns: Indices, kept: Indices) -> Packed:
         """Pack columns, the first of which were at the places ``kept`` last time."""
         scaled, new, length = self._scaled, columns[len(kept) :], self._stock.shape[1]
         stock = aligned(len(columns) * length, np.float32).reshape(len(columns), length)
@@ -56,11 +57,10 @@ class _DenseStock:
         fresh = stock[len(kept) :, : scaled.n]
         for places, rows in scaled.X.tiles(len(new)):
             fresh[places, rows] = scaled.gather(new[places], rows)
-        fresh *= (1 / scaled.norm[new, None]).clip(max=_LARGEST_SINGLE).astype(np.float32)
         if self._root is not None:
             fresh *= self._root.astype(np.float32)
         self._stock = stock
-        return _Packed(stock.ravel(), np.empty(0, np.int32), length * np.arange(len(stock) + 1))
+        return Packed(stock.ravel(), NO_ROWS, length * np.arange(len(stock) + 1))
 
     def is_finished(self, violators: int, room: int, selected: int) -> bool:
         """Say whether it is safe to assume that no column outside the sweeps violates."""
@@ -79,13 +79,10 @@ class _SparseStock:
     def __init__(self, scaled: ScaledProblem, root: Floats | None, length: int) -> None:
         self._scaled, self._root = scaled, root
 
-    def pack(self, columns: Indices, kept: Indices) -> _Packed:
+    def pack(self, columns: Indices, kept: Indices) -> Packed:
         block = self._scaled.gather(columns)
-        values = block.data / np.repeat(self._scaled.norm[columns], np.diff(block.indptr))
-        if self._root is not None:
-            values *= self._root[block.indices]
-        rows, starts = block.indices.astype(np.int32, copy=False), block.indptr.astype(np.intp)
-        return _Packed(values.astype(np.float32), rows, starts)
+        values = block.data if self._root is None else block.data * self._root[block.indices]
+        return Packed.of_sparse(block, values.astype(np.float32))
 
     def is_finished(self, violators: int, room: int, selected: int) -> bool:
         # Sparse columns barely interact: if every violator has had its turn, none is left.
@@ -134,11 +131,11 @@ def scout(scaled: ScaledProblem, lam: float, size: Floats) -> tuple[Indices, Flo
             new = np.concatenate([scaled.penalty.unpenalised, new])
         columns = np.concatenate([columns[kept], new])
         coef = np.concatenate([coef[kept], np.zeros(len(new))])
-        norm, products = scaled.norm[columns], np.empty(len(columns))
-        threshold = lam * scaled.l1_weight[columns] / (norm * scaled.y_norm)
-        ridge = 0 * norm if scaled.ridge is None else scaled.ridge[columns] / norm**2
-        lowest = scaled.penalty.lowest(columns)
-        _sweeps(*stock.pack(columns, kept), threshold, ridge, lowest, coef, residual, products)
+        unit, products = 1 / scaled.norm[columns], np.empty(len(columns))
+        threshold = lam / scaled.y_norm * scaled.l1_weight[columns] * unit
+        ridge = np.zeros(len(unit)) if scaled.ridge is None else scaled.ridge[columns] * unit**2
+        prices = threshold, ridge, scaled.penalty.lowest(columns)
+        sweeps(*stock.pack(columns, kept), unit, *prices, coef, residual, products)
         kept = ((coef != 0) | (threshold == 0)).nonzero()[0]
         if stock.is_finished(violators, room, len(kept)):
             size[columns], violators = scaled.penalty.dual_size(products, columns) / threshold, 0
@@ -154,18 +151,22 @@ def scout(scaled: ScaledProblem, lam: float, size: Floats) -> tuple[Indices, Flo
 
 
 @kernel(reorder=True)
-def _sweeps(
-    values: Annotated[Any, array(np.float32)],
+def sweeps(
+    values: InSingles,
     rows: InRows,
     starts: InIndices,
+    unit: InVector,
     threshold: InVector,
     ridge: InVector,
     lowest: InVector,
     coef: OutVector,
-    residual: Annotated[Any, array(np.float32, writable=True)],
+    residual: OutSingles,
     products: OutVector,
 ) -> None:
-    """Sweep until steps are small beside the thresholds or the first sweep's."""
+    """Sweep until steps are small beside the thresholds or the first sweep's.
+
+    A column has norm 1 once it is multiplied by its ``unit``, and the other arrays assume that.
+    """
     enough = 0.0
     for sweep in range(_MAX_SWEEPS):
         moved = scale = 0.0
@@ -181,8 +182,8 @@ def _sweeps(
             else:
                 for i in range(count):
                     product += values[start + i] * residual[i]
-            products[j] = product
-            pull = product + (1 - ridge[j]) * old
+            products[j] = product * unit[j]
+            pull = products[j] + (1 - ridge[j]) * old
             new = max(math.copysign(max(abs(pull) - threshold[j], 0.0), pull), lowest[j])
             # Overshooting speeds up coordinate descent on correlated columns.
             further = old + _OVERSHOOT * (new - old)
@@ -190,7 +191,7 @@ def _sweeps(
                 new = further
             if new == old:
                 continue
-            coef[j], step = new, np.float32(new - old)
+            coef[j], step = new, np.float32((new - old) * unit[j])
             moved, scale = moved + (new - old) ** 2, scale + threshold[j] ** 2
             if len(rows):
                 for i in range(count):

@@ -3,6 +3,7 @@
 All penalties here are in scaled units.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -15,7 +16,7 @@ from .active_set import ActiveSet
 from .scout import dual_sizes, most_promising, scout
 
 # Duals this close to 1 are left to the proof: they are usually exact copies of selected columns.
-_VIOLATION = 1 + 2.0**-40
+VIOLATION = 1 + 2.0**-40
 # Columns this near the boundary join the violators, which often saves a pass over X.
 _NEAR = 0.95
 # The working set may always grow by this much, and by this many times the violators.
@@ -24,8 +25,8 @@ _LEAST_ROOM, _LEAST_TIGHT_ROOM, _ROOM_A_VIOLATOR = 64, 16, 3
 WHOLE_GRAM = 2**19
 # On a smaller X, the Gram matrix of a few wrong guesses costs less than scouting.
 SCOUT_ENTRIES = 2**17
-# A batch has at most this many penalties and residual entries, and spans at most this ratio.
-_BATCH, _BATCH_ENTRIES, _BATCH_SPAN = 24, 2**21, 0.45
+# A batch of penalties has at most this many residual entries.
+_BATCH_ENTRIES = 2**21
 # Extrapolating along the path for more than this many of the last step is mere noise.
 _FARTHEST_AHEAD = 50.0
 # Far below lam_max, a wide X is solved at penalties that fall by steps of this ratio.
@@ -46,12 +47,77 @@ class Candidates:
         columns, coefs = self.point.columns, self.point.coefs
         return Claims(lams, columns, self.support, coefs, coefs, self.conditioning)
 
+    def take(self, rows: Indices) -> "Candidates":
+        """Keep some of the answers."""
+        point = self.point.take(rows)
+        return Candidates(self.positions[rows], point, self.support[rows], self.conditioning)
 
-class Search:
-    """Solves one problem at any number of penalties, reusing its work."""
+
+class PathSearch(ABC):
+    """What the searches share: solving along a path, in batches.
+
+    A batch has at most ``_batch`` penalties, and spans at most the ratio ``_batch_span``.
+    """
+
+    _batch: int
+    _batch_span: float
 
     def __init__(self, working_set: WorkingSet) -> None:
-        self._scaled, self._working_set, self._solver = working_set.scaled, working_set, ActiveSet()
+        self._scaled, self._working_set = working_set.scaled, working_set
+
+    @abstractmethod
+    def one(self, lam: float) -> Candidates:
+        """Solve at one penalty."""
+
+    def many(self, lams: Floats) -> Iterator[Candidates]:
+        """Solve at decreasing penalties, checking a batch in each pass over X."""
+        scaled, dual_size = self._scaled, self._scaled.penalty.dual_size
+        widest = max(1, min(self._batch, _BATCH_ENTRIES // max(scaled.n, scaled.p // 4)))
+        # The two least penalties so far, each with lam times its dual vector. That product is
+        # linear in lam between knots, so it predicts which columns the next batch will want.
+        solved = [(np.inf, np.zeros(0)), (lams[0], self._products() * scaled.inverse_l1_weight)]
+        first = 0
+        while first < len(lams):
+            (before, older), (latest, newer) = solved
+            count = np.count_nonzero(lams[first : first + widest] >= self._batch_span * latest)
+            batch = np.arange(first, first + max(1, int(count)))
+            first, last = batch[-1] + 1, lams[batch[-1]]
+            if len(older):
+                ahead = (latest - last) / (before - latest) if before > latest else 0.0
+                ahead = min(ahead, _FARTHEST_AHEAD)
+                self._expect(dual_size(newer * ((1 + ahead) / last) - older * (ahead / last)))
+            elif self._batch_span * dual_size(newer).max() > latest:
+                self.one(latest)  # a path that starts far below lam_max gains from the scout
+            else:
+                self._expect(dual_size(newer) / last)
+            for found in self._until_feasible(batch, lams[batch]):
+                for row in (found.positions >= first - 2).nonzero()[0]:
+                    lam = found.point.lams[row]
+                    solved.append((lam, found.point.dual[row] * lam))
+                yield found
+            solved = sorted(solved, key=lambda entry: -entry[0])[-2:]
+
+    @abstractmethod
+    def _products(self) -> Floats:
+        """Return the columns' products with the residual that the search starts from."""
+
+    @abstractmethod
+    def _expect(self, size: Floats) -> None:
+        """Get ready for the columns whose dual sizes are predicted to be large."""
+
+    @abstractmethod
+    def _until_feasible(self, positions: Indices, lams: Floats) -> Iterator[Candidates]:
+        """Yield answers as they come clean, adding the columns that the others violate."""
+
+
+class Search(PathSearch):
+    """Solves one problem with the squared loss at any number of penalties, reusing its work."""
+
+    _batch, _batch_span = 24, 0.45
+
+    def __init__(self, working_set: WorkingSet) -> None:
+        super().__init__(working_set)
+        self._solver = ActiveSet()
 
     def one(self, lam: float, start: tuple[Indices, Floats] | None = None) -> Candidates:
         """Solve at one penalty, from the given columns and coefficients or the last answer."""
@@ -71,32 +137,11 @@ class Search:
                 self._solver.restart(coef)
         return next(self._until_feasible(np.array([0]), np.array([lam])))
 
-    def many(self, lams: Floats) -> Iterator[Candidates]:
-        """Solve at decreasing penalties, checking a batch in each pass over X."""
-        scaled, dual_size = self._scaled, self._scaled.penalty.dual_size
-        widest = max(1, min(_BATCH, _BATCH_ENTRIES // max(scaled.n, scaled.p // 4)))
-        # The two least penalties so far, each with lam times its dual vector. That product is
-        # linear in lam between knots, so it predicts which columns the next batch will want.
-        solved = [(np.inf, np.zeros(0)), (lams[0], scaled.with_y * scaled.inverse_l1_weight)]
-        first = 0
-        while first < len(lams):
-            (before, older), (latest, newer) = solved
-            count = np.count_nonzero(lams[first : first + widest] >= _BATCH_SPAN * latest)
-            batch = np.arange(first, first + max(1, int(count)))
-            first, last = batch[-1] + 1, lams[batch[-1]]
-            if len(older):
-                ahead = (latest - last) / (before - latest) if before > latest else 0.0
-                self._grow(dual_size(newer + min(ahead, _FARTHEST_AHEAD) * (newer - older)) / last)
-            elif _BATCH_SPAN * dual_size(newer).max() > latest:
-                self.one(latest)  # a path that starts far below lam_max gains from the scout
-            else:
-                self._grow(dual_size(newer) / last)
-            for found in self._until_feasible(batch, lams[batch]):
-                for row in (found.positions >= first - 2).nonzero()[0]:
-                    lam = found.point.lams[row]
-                    solved.append((lam, found.point.dual[row] * lam))
-                yield found
-            solved = sorted(solved, key=lambda entry: -entry[0])[-2:]
+    def _products(self) -> Floats:
+        return self._scaled.with_y
+
+    def _expect(self, size: Floats) -> None:
+        self._grow(size)
 
     def _solve(self, lams: Floats) -> tuple[Evaluation, Mask]:
         """Solve on the working set as it is, and check the answers against all columns."""
@@ -120,23 +165,23 @@ class Search:
         return None
 
     def _until_feasible(self, positions: Indices, lams: Floats) -> Iterator[Candidates]:
-        """Yield answers as they come clean, adding the columns that the others violate."""
         known = None
         while True:
             point, support = self._solve(lams)
-            failed = point.outside > _VIOLATION
+            failed = point.outside > VIOLATION
             # If no newcomer entered, the violations were rounding noise, as at a tiny lam.
             if known is not None and not point.coefs[:, known:].any():
                 failed[:] = False
             known = len(point.columns)
-            if not failed.any():
-                yield Candidates(positions, point, support, self._solver.conditioning())
-                return
+            if not failed.all():
+                found = Candidates(positions, point, support, self._solver.conditioning())
+                if not failed.any():
+                    yield found
+                    return
             wanted = self._scaled.penalty.dual_size(point.dual[failed]).max(axis=0)
             self._grow(wanted, padded=len(lams) > 1)
             if not failed.all():
-                clean, conditioning = (~failed).nonzero()[0], self._solver.conditioning()
-                yield Candidates(positions[clean], point.take(clean), support[clean], conditioning)
+                yield found.take((~failed).nonzero()[0])
             positions, lams = positions[failed], lams[failed]
 
     def _grow(self, size: Floats, *, padded: bool = True) -> None:

@@ -27,21 +27,19 @@ class Solver:
     def __init__(self, problem: Problem) -> None:
         self.problem, self.verifier = problem, Verifier(problem)
         working_set = self.verifier.working_set
-        self._search = (
-            Search(working_set) if problem.squared else SmoothSearch(problem, working_set)
-        )
+        self._search = Search(working_set) if problem.squared else SmoothSearch(working_set)
 
     def solve(self, lam: float) -> Solution:
         """Solve at one penalty. Past the work limit the solution is a guess, and says so."""
-        scaled, lams, start = self.problem.scaled, np.array([lam]), None
+        scaled, lams = self.problem.scaled, np.array([lam])
         scaled_lam = scaled.units.scale_lams(lams)[0]
-        if self.problem.squared and tall.suits(scaled, scaled_lam):
+        if isinstance(self._search, Search) and tall.suits(scaled, scaled_lam):
             columns, coef, conditioning = tall.solve(scaled, scaled_lam)
             claim = Claims.of(lams, columns, coef[None], conditioning)
             if conditioning and (solution := self.verifier.check_on_some_rows(claim)):
                 return solution
-            start = columns, coef
-        return self.finish(self._search.one(scaled_lam, start).claims(lams))
+            return self.finish(self._search.one(scaled_lam, (columns, coef)).claims(lams))
+        return self.finish(self._search.one(scaled_lam).claims(lams))
 
     def solve_many(self, lams: Floats) -> Iterator[Solutions | Solution]:
         """Solve at strictly decreasing penalties, in batches and in no promised order."""
