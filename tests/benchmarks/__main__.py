@@ -8,14 +8,18 @@ from pathlib import Path
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
-from . import experiments, report, resources, speed, workloads
+from . import experiments, report, resources, smooth, speed, workloads
 
 NAMES = [*workloads.SINGLE, *workloads.EASY]
+NAMES += [*workloads.LOGISTIC, *workloads.TEXT, *workloads.COUNTS]
 SECTIONS = [
     "single",
     "easy",
     "path",
     "homotopy",
+    "logistic",
+    "logistic-path",
+    "text-and-counts",
     "threads",
     "memory",
     "growth",
@@ -41,6 +45,14 @@ def measure(section, options):
             return rows and report.with_means(rows, "peer / ours")
         case "homotopy":
             return each(workloads.PATHS, speed.homotopy)
+        case "logistic":
+            rows = [dict(list(row.items())[:7]) for row in each(workloads.LOGISTIC, smooth.single)]
+            return rows and report.with_means(rows, "peer / ours")
+        case "logistic-path":
+            rows = each(workloads.LOGISTIC, smooth.path) if smooth.has_glmnet() else []
+            return rows and report.with_means(rows, "glmnet / ours")
+        case "text-and-counts":
+            return each([*workloads.TEXT, *workloads.COUNTS], smooth.single)
         case "threads":
             return each(workloads.SINGLE, lambda w: speed.threads(w, w.name in workloads.PATHS))
         case "memory":

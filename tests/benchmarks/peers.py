@@ -6,9 +6,13 @@ import skglm
 from scipy import sparse
 from sklearn import linear_model
 
+from lasso_witness.losses import Logistic, Poisson
+
 TOLERANCES = [10.0**-power for power in range(1, 15)]
 # LARS takes one pass over X for each knot, which on the largest problems is minutes.
 LARS_MAX_ENTRIES = 2 * 10**7
+# liblinear penalises its intercept; this divides that penalty.
+INTERCEPT_SCALING = 1000
 
 
 def scikit_learn(work, tol):
@@ -65,6 +69,35 @@ def celer_path(work, tol):
     ].T
 
 
+def skglm_logistic(work, tol):
+    tuned = {"tol": tol, "max_iter": 1000}
+    model = skglm.SparseLogisticRegression(work.lam, **(tuned if tol else {}))
+    return model.fit(work.X, work.y).coef_.ravel()
+
+
+def liblinear(work, tol):
+    tuned = {"tol": tol, "max_iter": 1000}
+    model = linear_model.LogisticRegression(
+        C=1 / (work.n * work.lam),
+        l1_ratio=1,
+        solver="liblinear",
+        intercept_scaling=INTERCEPT_SCALING,
+        random_state=0,
+        **(tuned if tol else {}),
+    )
+    return model.fit(work.X, work.y).coef_.ravel()
+
+
+def skglm_poisson(work, tol):
+    solver = skglm.solvers.ProxNewton(**({"tol": tol, "max_iter": 1000} if tol else {}))
+    parts = skglm.datafits.Poisson(), skglm.penalties.L1(work.lam), solver
+    return skglm.GeneralizedLinearEstimator(*parts).fit(work.X, work.y).coef_
+
+
+FOR_LOSS = {
+    Logistic: {"skglm": skglm_logistic, "liblinear": liblinear},
+    Poisson: {"skglm": skglm_poisson},
+}
 ITERATIVE = {"scikit-learn": scikit_learn, "celer": celer_fit, "skglm": skglm_fit}
 ITERATIVE_PATHS = {"scikit-learn": scikit_learn_path, "celer": celer_path}
 

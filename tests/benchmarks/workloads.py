@@ -5,7 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy import signal, sparse
+from scipy import signal, sparse, special
+
+from lasso_witness.losses import Logistic, Poisson
 
 # name: n, p, correlation of neighbouring columns, true non-zeros, lam_max / lam
 GAUSSIAN = {
@@ -37,6 +39,21 @@ REAL = {
 }
 SINGLE = [*GAUSSIAN, *SPARSE, *REAL]
 PATHS = ["independent", "correlated", "wide", "riboflavin"]
+# With two classes or counts, and an intercept. The fields are those of GAUSSIAN and REAL.
+CLASSES = {
+    "correlated classes": (500, 5000, 0.9, 20, 30),
+    "tall classes": (10000, 200, 0.5, 20, 100),
+}
+COUNTS = {
+    "wide counts": (500, 2000, 0.5, 20, 30),
+    "tall counts": (10000, 200, 0.5, 20, 100),
+}
+REAL_CLASSES = {
+    "leukemia": ("leukemia.csv.gz", "aml", 1, 100),
+    "wheat classes": ("wheat.csv.gz", "yield_env1", 4, 20),
+}
+TEXT = {"we8there": 30}
+LOGISTIC = [*REAL_CLASSES, *CLASSES]
 
 
 @dataclass
@@ -45,10 +62,12 @@ class Workload:
     X: object
     y: np.ndarray
     ratio: float
+    loss: object = None  # None for the squared loss, with no intercept
 
     def __post_init__(self):
         self.n, self.p = self.X.shape
-        self.lam_max = np.abs(self.X.T @ self.y).max() / self.n
+        residual = self.y if self.loss is None else self.y - self.y.mean()
+        self.lam_max = np.abs(self.X.T @ residual).max() / self.n
         self.lam = self.lam_max / self.ratio
         self.lams = self.lam_max * np.geomspace(0.999, 0.01, 100)
 
@@ -65,24 +84,47 @@ def scattered(rng, n, p, density):
     return sparse.csc_matrix((rng.standard_normal(size), places), shape=(n, p))
 
 
-def respond(rng, X, k):
+def true_signal(rng, X, k):
     truth = np.zeros(X.shape[1])
     truth[rng.choice(len(truth), k, replace=False)] = rng.choice([-1, 1], k) * rng.uniform(1, 2, k)
-    clean = X @ truth
+    return X @ truth
+
+
+def respond(rng, X, k):
+    clean = true_signal(rng, X, k)
     return clean + clean.std() / 5 * rng.standard_normal(len(clean))
 
 
 def load(name, folder, seed):
     """Return a workload, or None with a message if its data are absent."""
-    if name not in REAL:
-        rng = np.random.default_rng(seed)
-        *shape, k, ratio = (GAUSSIAN | EASY | SPARSE)[name]
-        X = (scattered if name in SPARSE else gaussian)(rng, *shape)
-        return Workload(name, X, respond(rng, X, k), ratio)
-    file, response, first, ratio = REAL[name]
+    if name not in REAL | REAL_CLASSES | TEXT:
+        return draw(name, np.random.default_rng(seed))
+    file = "we8there_counts.csv" if name in TEXT else (REAL | REAL_CLASSES)[name][0]
     if folder is None or not (Path(folder) / file).exists():
         print(f"Skipping {name}: pass --data with the folder that holds {file}.")
         return None
     table = pd.read_csv(Path(folder) / file)
+    if name in TEXT:
+        rows, columns, counts = table.to_numpy(np.int32).T
+        liked = pd.read_csv(Path(folder) / "we8there_ratings.csv")["overall"].to_numpy() > 3
+        X = sparse.csc_matrix((counts.astype(float), (rows, columns)))
+        return Workload(name, X, liked.astype(float), TEXT[name], Logistic())
+    _, response, first, ratio = (REAL | REAL_CLASSES)[name]
     X, y = table.to_numpy(float)[:, first:], table[response].to_numpy(float)
-    return Workload(name, np.asfortranarray((X - X.mean(0)) / X.std(0)), y - y.mean(), ratio)
+    X = np.asfortranarray((X - X.mean(0)) / X.std(0))
+    if name in REAL_CLASSES:
+        return Workload(name, X, (y > 0).astype(float), ratio, Logistic())
+    return Workload(name, X, y - y.mean(), ratio)
+
+
+def draw(name, rng):
+    *shape, k, ratio = (GAUSSIAN | EASY | SPARSE | CLASSES | COUNTS)[name]
+    X = (scattered if name in SPARSE else gaussian)(rng, *shape)
+    if name in CLASSES:
+        labels = rng.binomial(1, special.expit(true_signal(rng, X, k)))
+        return Workload(name, X, labels.astype(float), ratio, Logistic())
+    if name in COUNTS:
+        clean = true_signal(rng, X, k)
+        counts = rng.poisson(np.exp(1 + clean / clean.std()))
+        return Workload(name, X, counts.astype(float), ratio, Poisson())
+    return Workload(name, X, respond(rng, X, k), ratio)
