@@ -212,7 +212,10 @@ class Case:
 
     def check_verdict(self, question, certificate, oracle, coef):
         if certificate.status == "undecided":
-            self.count(question, "undecided" if oracle else f"undecided, {self.reason}")
+            cause = self.reason
+            if oracle is not None:
+                cause = "nearly flat" if oracle.is_nearly_flat() else "no evident cause"
+            self.count(question, f"undecided, {cause}")
         elif oracle is None:
             self.count(question, f"unchecked, {self.reason}")
         else:

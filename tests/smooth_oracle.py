@@ -157,7 +157,7 @@ class SmoothProblem:
             rest = {i: z for i, z in known.signs.items() if i != j}
             point, lam = {i: known.point[i] for i in rest}, self.number(known.lam)
             for _ in range(12):
-                equations = self._equations(point, rest | {j: known.signs[j]}, Fraction(lam))
+                equations = self.equations(point, rest | {j: known.signs[j]}, Fraction(lam))
                 for i, row in zip([*rest, j], equations, strict=True):
                     row[-2] = self.number(Fraction(self.weight.get(i, 0) * known.signs[i]))
                 if (step := solve(equations)) is None:
@@ -203,7 +203,7 @@ class SmoothProblem:
     def products(self, point, signs, lam):
         """Return each column's product with the residual at a stationary point, and its doubt."""
         if self.exact or self.has_offset or signs.keys() - {self.p}:
-            residuals, curvatures = self._slopes(point)
+            residuals, curvatures = self.slopes(point)
         else:  # one mean serves every row
             usual = Fraction(1, 2) if self.kind == "Logistic" else 1
             mean = dot(self.s, self.y) if signs else usual
@@ -241,7 +241,7 @@ class SmoothProblem:
             stops = [j for j in change if signs[j] * change[j] < 0] or [max(null, key=order.index)]
         else:
             if (
-                step := solve(self._equations(point, signs, lam), 0 if self.exact else LEAST_PIVOT)
+                step := solve(self.equations(point, signs, lam), 0 if self.exact else LEAST_PIVOT)
             ) is None:
                 raise CannotTellError("ill conditioned")
             change = dict(zip(signs, step, strict=True))
@@ -259,9 +259,9 @@ class SmoothProblem:
             del point[j], signs[j]
         return bool(gone) or stopped >= 0 or not done
 
-    def _equations(self, point, signs, lam):
+    def equations(self, point, signs, lam):
         """Return the Hessian on some columns, beside minus the gradient."""
-        residuals, curvatures = self._slopes(point)
+        residuals, curvatures = self.slopes(point)
         rows = []
         for place, (j, z) in enumerate(signs.items()):
             curved = [a * h for a, h in zip(self._a[j], curvatures, strict=True)]
@@ -278,7 +278,7 @@ class SmoothProblem:
     def _largest_move(self, change):
         return max(map(abs, self._fit(change)))
 
-    def _slopes(self, point):
+    def slopes(self, point):
         """Return the rows' residuals and curvatures, each times its weight."""
         residuals, curvatures = [], []
         for fit, offset, y, s in zip(self._fit(point), self._o, self._y, self._s, strict=True):
@@ -295,7 +295,7 @@ class SmoothProblem:
         return residuals, curvatures
 
     def _overshoots(self, point):
-        residuals = self._slopes(point)[0]
+        residuals = self.slopes(point)[0]
         return {
             j: (r - sign(r) * limit) / s
             for (j, limit), r, s in zip(self.own.items(), residuals, self.s, strict=True)
@@ -336,7 +336,7 @@ class SmoothOracle(Oracle):
             slack = threshold - problem.size(j, product)
             if j in problem.weight:
                 # Towards zero, so that a bound on the margin is not failed by the oracle's error.
-                shrunk = product - doubt if j in self.positive else product - sign(product) * doubt
+                shrunk = sign(product) * max(abs(product) - doubt, 0)
                 self.dual[j] = self.signs.get(j) or shrunk / threshold
             if j not in self.signs and abs(slack) <= doubt:
                 if doubt:
@@ -362,6 +362,21 @@ class SmoothOracle(Oracle):
             return -math.inf, math.inf
         values = [w[j] for w in self.vertices] + [sign(r[j]) * math.inf for r in self.rays if r[j]]
         return min(values), max(values)
+
+    def is_nearly_flat(self):
+        """Say whether the curvature on the support, in some direction, is lost in a float."""
+        with localcontext(DIGITS):
+            order = dict(sorted(self.signs.items(), key=lambda pair: pair[0] != self.p))
+            rows = self.problem.equations(self.point, order, self.lam)
+            if self.p in order:  # centre the columns
+                rows = [
+                    [a - r[0] * b / rows[0][0] for a, b in zip(r, rows[0], strict=True)][1:]
+                    for r in rows[1:]
+                ]
+            if solve(rows, self.problem.number(Fraction(1, 10**10))) is None:
+                return True
+            curvatures = self.problem.slopes(self.point)[1]
+            return min(curvatures) * 10**10 < max(curvatures)
 
     def signs_of_range(self, j):
         ends = self.range(j)

@@ -53,7 +53,9 @@ def test_a_slice_of_the_campaign(kind):
     for seed in range(kind, 75, 3):
         tally += smooth_campaign.run(seed)
     for (_, data, _, outcome), count in tally.items():
-        honest[outcome] += count * (data != "corrupted search")
+        honest["undecided" if "undecided" in outcome else outcome] += count * (
+            data != "corrupted search"
+        )
     assert min(honest["proved"], honest["refuted"]) > 25
     assert min(honest["a knot"], honest["proved, not unique"]) > 0
     assert honest["undecided"] < 0.05 * honest["proved"]
