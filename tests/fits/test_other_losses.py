@@ -5,12 +5,13 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
 import lasso_witness as lw
-from lasso_witness.losses import Huber, Logistic, Poisson
+from lasso_witness.losses import Huber, Logistic, Poisson, Squared
 
 LOSSES = [Logistic(), Poisson(), Huber(0.5)]
 L1 = {"penalty": "l1"} if LogisticRegression().l1_ratio is None else {"l1_ratio": 1}
@@ -144,3 +145,29 @@ def test_a_default_scikit_learn_fit_with_wrong_signs_is_refuted():
     verdict = lw.certify(X, y, 1 / (40 * 20), default, loss=Logistic())
     assert verdict.status == "refuted"
     assert any(f"column {j}:" in verdict.reason for j in wrong)
+
+
+@pytest.mark.parametrize("loss", [Squared(), *LOSSES])
+def test_the_witness_rebuilds_a_fit_under_every_option(loss):
+    X, y = problem(loss)
+    fit = lw.lasso(X, y, 0.1, loss=loss, **every_option())
+    for A in (X, sparse.csr_array(X)):
+        result = lw.witness(A, y, fit.lam, fit, **fit.options)
+        assert result
+        for name in ("coef", "intercept", "dual"):
+            assert_allclose(getattr(result, name), getattr(fit, name), atol=1e-8)
+        assert_allclose(result.steps[1].value, fit.objective)
+        assert not lw.witness(A, y, fit.lam, -fit.coef, **fit.options)
+
+
+def test_a_fit_without_a_certificate_is_drawn_like_the_proved_one():
+    X, y = problem(Logistic())
+    heights = []
+    for loss in (Logistic(), Own(Logistic())):
+        path = lw.lasso_path(X, y, [0.1, 0.02], loss=loss, **every_option())
+        axes = Figure().subplots(3)
+        lw.plot.path(path, ax=axes[0])
+        lw.plot.coefficients(path[1], ax=axes[1])
+        lw.plot.dual(path[1], ax=axes[2])
+        heights.append(np.concatenate([line.get_ydata() for ax in axes for line in ax.lines]))
+    assert_allclose(*heights, atol=1e-7)

@@ -92,12 +92,7 @@ class Path:
 
 def require_piecewise_linear(problem: Problem) -> None:
     """Refuse a problem whose path is not made of straight pieces."""
-    if not problem.squared:
-        msg = (
-            f"The path is piecewise linear only for the squared loss, but loss is "
-            f"{type(problem.loss).__name__}; use lasso or lasso_path."
-        )
-        raise ValueError(msg)
+    problem.require_squared("A piecewise linear path", "use lasso or lasso_path")
 
 
 def piece_signs(coefs: Floats) -> Floats:
