@@ -48,7 +48,7 @@ class LogisticLasso(ProvedClassifier):
         The coefficients, in the units of the data. Zeros are exact.
     intercept_ : ndarray of shape (1,)
         The intercept, or 0.
-    certificate_, n_features_in_, feature_names_in_
+    certificate_, dual_, options_, n_features_in_, feature_names_in_
         As for :class:`Lasso`.
 
     Notes

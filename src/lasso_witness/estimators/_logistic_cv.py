@@ -43,7 +43,7 @@ class LogisticLassoCV(ProvedClassifier, CrossValidated):
         The penalties tried, in decreasing order.
     deviance_path_ : ndarray of shape (m, folds)
         The mean deviance of each fold's test rows. A fold in which they have no weight is left out.
-    classes_, coef_, intercept_, certificate_, n_features_in_, feature_names_in_
+    classes_, coef_, intercept_, certificate_, dual_, options_, n_features_in_, feature_names_in_
         As for :class:`LogisticLasso`, fitted to all the rows at ``alpha_``.
 
     Notes
