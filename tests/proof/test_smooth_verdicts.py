@@ -265,3 +265,8 @@ def test_a_claim_need_not_use_an_overshoot():
     oracle = check_all(X, y, 0.25, loss=Huber(1))
     assert (oracle.range(0), oracle.range(1)) == ((0, 8), (0, 8))
     assert lw.certify(X, y, 0.25, [1, 0], loss=Huber(1))
+
+
+def test_a_solution_that_is_a_float_is_refined_too():
+    # The intercept is exactly -1/2, so no step can improve on it.
+    check_all([[1], [0]], [1, 0], 0.1, loss=Logistic(), intercept=True, offset=np.array([1, 0]))

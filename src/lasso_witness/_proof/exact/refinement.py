@@ -74,7 +74,7 @@ class Equations:
         """Improve on scaled coefficients until an estimate is exact or the steps stall."""
         wanted = target.spread(self.rational.problem.n)
         estimate = self._estimate(self._in_integer_units(start * self._basis.norm), wanted, pull)
-        for _ in range(_MAX_STEPS):
+        for taken in range(_MAX_STEPS):
             if estimate.rho == 0:
                 break
             step = self._in_integer_units(self._basis.solve(estimate.excess)) * estimate.unit
@@ -82,6 +82,8 @@ class Equations:
             if estimate.rho == 0:
                 break
             if estimate.rho * _LEAST_GAIN > previous.rho:
+                if previous.noise and not taken:  # the start was already as good as the noise
+                    yield previous
                 return
             guess = None if estimate.noise else self._guess_fractions(estimate, pull)
             if guess is not None and (checked := self._estimate(guess, wanted, pull)).rho == 0:
