@@ -253,6 +253,12 @@ MUTANTS = [
     ),
     *in_file(
         "_proof/exact/refinement.py",
+        (
+            "an exact start is not judged",
+            "previous.noise and not taken",
+            "False",
+            tests("verdicts", "a_solution_that_is_a_float_is_refined_too"),
+        ),
         ("rho ignores noise", "len(coefs) * noise", "0 * noise", REFINED),
         ("rho has one column's noise", "len(coefs) * noise", "noise", REFINED),
         ("an empty support has exact products", "rho == estimate.noise == 0", "rho == 0", TIE),

@@ -17,6 +17,7 @@ from lasso_witness._proof.claims import Claims, Objection
 from lasso_witness._proof.exact.budget import Budget
 from lasso_witness._proof.solution import Solution
 from lasso_witness._proof.verifier import Verifier
+from lasso_witness._search.solver import Solver
 from lasso_witness.losses import Huber, Logistic, Poisson
 
 quiet = pytest.mark.filterwarnings("ignore::lasso_witness.UndecidedWarning")
@@ -270,3 +271,13 @@ def test_a_claim_need_not_use_an_overshoot():
 def test_a_solution_that_is_a_float_is_refined_too():
     # The intercept is exactly -1/2, so no step can improve on it.
     check_all([[1], [0]], [1, 0], 0.1, loss=Logistic(), intercept=True, offset=np.array([1, 0]))
+
+
+@standard_arithmetic
+def test_a_speck_of_a_coefficient_at_lam_max_is_dropped():
+    solver = Solver(
+        read_problem([[1], [0], [0], [0]], [3, 1, 1, 1], loss=Poisson(), intercept=True)
+    )
+    claim = Claims.of(np.array([0.375]), np.array([1, 0]), np.array([[math.log(1.5), 1e-15]]))
+    solution = solver.finish(claim)
+    assert (solution.certificate.status, solution.coef[0]) == ("proved", 0)

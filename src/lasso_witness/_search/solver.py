@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -74,7 +75,11 @@ class Solver:
 
                 return pivot_huber(verifier, first, budget)
             if not self.problem.squared:
-                return verifier.leave_undecided(first)
+                # Exactly at lam_max a claim with a speck of a coefficient is a tie that only the
+                # empty claim can settle.
+                empty = first.support & ~self.problem.penalty.penalised[first.columns]
+                outcome = verifier.decide(replace(first, support=empty), budget)
+                return outcome if isinstance(outcome, Solution) else verifier.leave_undecided(first)
             from .pivoting import pivot  # it needs the exact tiers
 
             return pivot(verifier, first, budget)
