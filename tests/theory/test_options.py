@@ -2,6 +2,7 @@
 
 from collections import Counter
 from itertools import product
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -349,7 +350,9 @@ def test_an_unpenalised_coefficient_that_runs_off_to_infinity_fails_step_1(loss)
     rng = np.random.default_rng(0)
     X = np.column_stack([rng.normal(size=60), np.arange(60) < 10])
     y = (rng.random(60) < expit(3 * X[:, 0])) & (X[:, 1] == 0)
-    step = lw.witness(X, y, 0.02, [1, 0], loss=loss, intercept=True, penalty_weight=[1, 0]).steps[0]
+    # A built-in loss is refused outright, so this one is disguised as a user's own.
+    own = SimpleNamespace(value=loss.value, gradient=loss.gradient, hessian=loss.hessian)
+    step = lw.witness(X, y, 0.02, [1, 0], loss=own, intercept=True, penalty_weight=[1, 0]).steps[0]
     assert (step.passed, step.column) == (False, 1)
     assert "or exist" in step.reason
 

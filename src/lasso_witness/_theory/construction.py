@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._fits.lasso import lasso
-from .._model.operators import as_operator
 from .._model.problem import Problem
 from .._model.rounding import rounding_level
 from .._search.newton import Objective, minimise
@@ -134,7 +133,8 @@ def _assess(
     weigh = _root_of(most)
     for part in scaled.X.blocks(np.flatnonzero(problem.penalty.signed)):
         block = scaled.gather(part)
-        lengths = as_operator(weigh(block.T)).norms()
+        weighted = weigh(block.T)
+        lengths = np.sqrt((weighted * weighted).sum(axis=0))
         dual[part] = -(block @ slopes) / scaled.n
         dual_error[part] = abs(block) @ slope_errors + distance * lengths
     dual[columns] = -gradient

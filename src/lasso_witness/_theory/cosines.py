@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._model.operators import as_operator, slices
+from .._model.operators import slices
 from .._model.problem import Problem
 from .._model.rounding import rounding_level
 from .._support.arrays import Floats, Indices, to_dense
@@ -73,7 +73,7 @@ def _of_design(problem: Problem, free: Indices) -> _Columns:
     block = scaled.gather(indices)
     if scaled.row_weight is not None:
         block = scaled.X.join([block * system.roots])  # joining restores a block's own format
-    shadows, squares = block @ Q[: scaled.n], as_operator(block.T).norms() ** 2
+    shadows, squares = block @ Q[: scaled.n], (block * block).sum(axis=1)
     if scaled.ridge is not None:
         # The ridge gives each column a row of its own, which no projection touches.
         squares += scaled.ridge[indices]
