@@ -68,7 +68,7 @@ class Oracle:
         self.penalised = list(self.weight)
         self.signed = sorted({*self.penalised, *self.positive})
         free = [j for j in range(len(columns)) if j not in self.signed and j not in self.fixed]
-        self.solved, self.loose = [], []
+        self.solved, self.loose, self._gram = [], [], [list(row) for row in rows]
         for j in free:
             (self.solved if rows[j][j] else self.loose).append(j)
             if rows[j][j]:
@@ -102,6 +102,12 @@ class Oracle:
         )
         covered = all(any(w[j] for w in vertices + rays) for j in wanted if wanted[j])
         return bool(vertices) and covered
+
+    def independent(self, columns):
+        """Whether these columns, with the intercept and the ridge, have an invertible Hessian."""
+        columns = [*columns, *range(self.p, len(self._gram))]
+        gram = [[self._gram[i][j] for j in columns] for i in columns]
+        return solve(gram, [0] * len(columns)) is not None
 
     def range(self, j):
         if j in self.loose or (j in self.solved and any(self.rows[j][i] for i in self.loose)):

@@ -245,7 +245,9 @@ class Sparse(Operator):
             return block
         block.data[np.repeat(ones, np.diff(block.indptr))] = 0.0
         as_sparse = scipy.sparse.csr_array
-        return block - as_sparse(shift[:, None]) @ as_sparse(np.ones((1, self.n)))
+        shifted = block - as_sparse(shift[:, None]) @ as_sparse(np.ones((1, self.n)))
+        shifted.sort_indices()  # so that its transpose can be an operator too
+        return shifted
 
     def cross(self, left: Any, right: Any, out: Floats) -> None:
         out[:] = (left @ right.T).toarray()
