@@ -4,6 +4,7 @@ Workers are forked from a process that has imported this module. So it loads wha
 load, but never the package itself.
 """
 
+import gc
 import importlib
 import os
 import sys
@@ -17,6 +18,7 @@ from . import ROOT
 for name in ("flint", "hypothesis", "matplotlib.pyplot", "narwhals", "sklearn.linear_model"):
     importlib.import_module(name)
 numba.njit(lambda: 0)()  # the first kernel sets up the compiler, even if it comes from the cache
+gc.freeze()  # or each worker's collector would walk, and so copy, all that was loaded here
 
 
 class Failures:
@@ -32,6 +34,7 @@ class Failures:
 def run_tests(folder, tests, pipe):
     """Send back pytest's exit code and the failures. Its output goes to ``folder/log``."""
     sys.path.insert(0, str(folder))
+    sys.dont_write_bytecode = False  # the first run compiles the source for all that follow
     os.environ["PYTHONPATH"] = os.pathsep.join([str(folder), str(ROOT / "tests")])
     os.chdir(ROOT / "tests")
     package, failures = importlib.import_module("lasso_witness"), Failures()

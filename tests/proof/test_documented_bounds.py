@@ -104,6 +104,7 @@ def test_stationarity(product_error):
     view = integers(ridge=0.25)
     claim = stationary(view)
     excess = fractions(bounds.stationarity(view.scaled, claim)[0][0])
+    assert max(map(abs, excess)) < 1e-10
     squares = 0
     for j, e, w in zip(claim.point.columns, excess, fractions(claim.point.coefs[0]), strict=True):
         squares += ((abs(e) + gamma(0) * (LAM * view.t[j] + view.q[j] * abs(w))) / view.N[j]) ** 2

@@ -21,6 +21,7 @@ from lasso_witness._proof.exact import budget, dependence, tiers
 from lasso_witness._proof.exact.budget import Budget
 from lasso_witness._proof.exact.dependence import Dependence
 from lasso_witness._proof.exact.findings import Findings
+from lasso_witness._proof.exact.integers import numbers
 from lasso_witness._proof.exact.rational import RationalProblem
 from lasso_witness._proof.exact.refinement import Equations
 from lasso_witness._proof.exact.stationary import Refined
@@ -95,13 +96,16 @@ def test_short_fractions_are_found_and_a_wrong_guess_is_not_believed():
 
 
 def test_the_screen_allows_for_all_three_errors():
-    _, view, lam, signs = awkward(3)
+    rng, lam, signs = np.random.default_rng(0), TWO**-4, {2: 0, 0: 1, 1: -1}
+    view = ExactView(rng.normal(size=(6, 2)) + 3, rng.normal(size=6) + 5, intercept=True)
     exact, claim, *_ = prepared(view, lam, signs, view.solve(lam, signs))
     values = exact.solve(signs, claim.lams.item(), Budget()).values
     for distance in (0, 1):
         with spy(tiers, "dual_bounds") as bound:
             exact._screen(SimpleNamespace(values=values, distance=fmpq(distance)), claim)
         _, point, radius = bound.call_args.args
+        true = view.solve(lam, signs)
+        assert point.coefs[0].tolist() == [float(true[j]) for j in point.columns]
         delta = Fraction(exact.floating.residual_error(point)[0])
         pi = Fraction(view.scaled.product_error) * Fraction(point.residual_norm[0])
         assert covers(radius[0], delta + pi + distance)  # (E5)
@@ -222,6 +226,10 @@ class TestRelationsWhereFloatingPointIsMisled:
         assert relations([0], [2]) == {2: {0: 12}}
         assert relations([1], [2]) == {2: {1: 6}}
 
+    def test_a_short_combination_must_leave_no_residual(self):
+        X = np.column_stack([self.a, self.b, self.a + self.b + 2.0**-30 * self.c])
+        assert relations_among(X)([0, 1], [2]) == {}
+
     def test_a_ridge_leaves_no_dependence(self):
         assert relations_among(np.column_stack([self.a, self.a]), ridge=1e-10)([0], [1]) == {}
 
@@ -255,3 +263,41 @@ def test_a_full_dummy_code_has_the_ranges_of_the_plain_exact_solve(knot):
     assert ranges.groups == plain.groups
     assert ranges.unique == knot
     assert_array_equal(np.sign([ranges.lower, ranges.upper]), np.sign([plain.lower, plain.upper]))
+
+
+def test_elimination_sees_only_the_rows_that_count():
+    relations = relations_among(np.array([[1.0, 2, 4], [1, 0, 7]]), sample_weight=[1, 0])
+    assert relations([0], [1, 2]) == {1: {0: 2}, 2: {0: 4}}
+
+
+def test_a_stationarity_residual_below_the_floats_is_not_lost():
+    view = ExactView(np.ones((1, 1)), [1])
+    exact, _, basis, _ = prepared(view, TWO**-10, {0: 1}, {0: 1})
+    equations, tiny = Equations(exact.rational, basis, Budget()), fmpq(1, 2**3000)
+    estimate = equations._estimate(numbers([fmpq(1)]), numbers([1]), numbers([tiny]))
+    assert covers(as_fraction(estimate.rho), as_fraction(tiny) / view.N[0])
+
+
+def rough_point(error):
+    """Return the solution 4 of X = [[1, 1]], y = [5], lam = 1 as if it were known only roughly."""
+    point = SimpleNamespace(lam=1.0, signs={0: 1}, distance=error, objective=lambda: None)
+    point.values, point.errors = {0: fmpq(4)}, {0: error}
+    point.products = lambda columns: [(fmpq(1), error)] * len(columns)
+    return point
+
+
+def test_an_open_column_is_left_open():
+    exact, claim, *_ = prepared(ExactView(np.ones((1, 2)), [5]), 1, {0: 1}, {0: 4})
+    findings = Findings(exact.rational, 1.0)
+    exact.rational.columns([0, 1], Budget())
+    assert exact._judge(rough_point(fmpq(1, 8)), claim, findings, Budget()) == [1]
+
+
+def test_the_polyhedron_is_told_the_errors_of_its_vertex():
+    exact, claim, *rest = prepared(ExactView(np.ones((1, 2)), [5]), 1, {0: 1}, {0: 4 + 2**-20})
+    findings = Findings(exact.rational, 1.0, {1: 1.0}, {1: 1}, combinations={1: {0: fmpq(1)}})
+    enclosed = next(exact.outcomes(claim, *rest, Budget()))
+    refined = exact._judge(rough_point(fmpq(1, 8)), claim, findings, Budget())
+    for solution in (enclosed, refined):
+        error, halves = solution.certificate.coef_error, dict.fromkeys([0, 1], solution.coef[0] / 2)
+        assert solution.evidence.others.distance(halves) >= error > 0

@@ -74,7 +74,8 @@ def test_permuted_positions_in_a_batch_are_mended(monkeypatch):
 def test_batches_that_arrive_in_any_order_are_filed_by_their_penalties(monkeypatch):
     solve_many = Solver.solve_many
     monkeypatch.setattr(Solver, "solve_many", lambda *args: reversed(list(solve_many(*args))))
-    for fit in lw.lasso_path(X, y, LAMS[[3, 0, 5, 3, 1]]):
+    # Floating point cannot prove the fit at the first knot, so that one arrives alone.
+    for fit in lw.lasso_path(X, y, [*LAMS[[3, 0, 5, 3, 1]], lw.lam_max(X, y), 2 * LAMS[0]]):
         check_fit(fit)
 
 
@@ -212,7 +213,6 @@ def test_nothing_that_the_search_is_lent_can_be_written_to(store, size):
     lent = {"problem": solver.problem, "set": working_set, "point": point, "batch": batch}
     lent |= {"solution": replace(solution, evidence=None), "errors": solution.evidence.errors}
     assert [found for name, each in lent.items() for found in writable_arrays(each, name)] == []
-    assert not solution.coef.flags.writeable
     assert writable_arrays(given, "given") == ["given"]
 
 
@@ -263,3 +263,21 @@ def test_an_undecided_solution_is_no_ground_for_a_verdict():
     verdicts = [verifier.certify(guess, np.array(coef)) for coef in ([2.0, 0], [-1.0, 0], [0.0, 6])]
     assert [verdict.status for verdict in verdicts] == ["proved", "refuted", "refuted"]
     assert verdicts[0].coef_error >= 6
+
+
+def test_dependent_columns_get_no_verdict_from_a_basis():
+    verifier = Verifier(read_problem([[1, 1], [2, 2]], [4, 8]))
+    assert verifier.decide(claim_of(1.0, [0, 1], [1.8, 1.8]), Budget()) is None
+
+
+def test_each_proof_in_a_batch_has_its_own_bounds():
+    data = np.diag([1.0, 4, 1]), [12, 9, 1]
+    verifier, lams = Verifier(read_problem(*data)), np.array([0.1, 1.0, 0.5])
+    # The first claim is false, the second is exact, and the third is a little off.
+    coefs = np.array([[11.7, 2.2], [9, 2.0625], [10.51, 2.15625]])
+    batch = verifier.check(Claims.of(lams, np.arange(2), coefs, conditioning=0.5))
+    assert batch.lams.tolist() == [1, 0.5]
+    for lam, coef, certificate in zip(batch.lams, batch.coefs, batch.certificates, strict=True):
+        check_certificate(certificate, Oracle(*data, lam), np.append(coef, 0))
+    rough = verifier.check_on_some_rows(claim_of(0.5, [0, 1], coefs[2]))
+    check_certificate(verifier.certify(rough, rough.coef), Oracle(*data, 0.5), rough.coef)

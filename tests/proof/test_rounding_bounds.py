@@ -17,6 +17,7 @@ from lasso_witness._proof.floating import working_set as working_sets
 from lasso_witness._proof.floating.basis import eigenvalue_bound, eigenvalue_bounds
 from lasso_witness._proof.floating.cholesky import cholesky, square_buffer
 from lasso_witness._proof.floating.enclosure import dual_bounds, enclose, objection, residual_error
+from lasso_witness._proof.floating.squared import SquaredTier
 from lasso_witness._proof.floating.working_set import WorkingSet
 
 pytestmark = pytest.mark.usefixtures("quiet_arithmetic")
@@ -153,3 +154,12 @@ def test_cholesky_matches_lapack_and_skips_a_dependent_column(k):
     assert set(range(k + 1)) - set(kept) == {k // 2 + 1}
     expected = np.linalg.cholesky(gram[np.ix_(places[kept], places[kept])], upper=True)
     np.testing.assert_allclose(np.triu(factor[np.ix_(kept, kept)]), expected, atol=1e-10)
+
+
+def test_newton_steps_are_enclosed_afresh():
+    view = ExactView(np.array([[1.0, 1], [1, 2], [1, 4]]), [3, 5, 11])
+    tier, signs, lam = SquaredTier(view.scaled), {0: 1, 1: 1}, Fraction(1, 64)
+    exact = view.solve(lam, signs)
+    claim, _, enclosure = tier.prepare(view.claim(tier.working_set, lam, signs, {0: 9, 1: 9}))
+    gaps = [(exact[j] - w) * view.N[j] for j, w in enumerate(fractions(claim.point.coefs[0]))]
+    assert dot(gaps, gaps) <= Fraction(enclosure.coef_radius[0]) ** 2 < 1e-20
