@@ -201,6 +201,13 @@ def test_a_last_piece_that_stops_short_must_still_use_its_columns():
         assert isinstance(Verifier(problem).check_path(claims, limits.Budget()), Gap)
 
 
+def test_integers_without_noise_are_proved_all_the_way():
+    X = np.random.default_rng(0).choice([-1, 1], (60, 200))
+    path = lw.homotopy(X, X[:, :4].sum(axis=1))
+    assert (bool(path), path.proved_down_to) == (True, 0)
+    assert_array_equal(path.at(0), np.arange(200) < 4)
+
+
 def test_a_positive_lam_min_leaves_nothing_out():
     X = np.random.default_rng(0).normal(size=(10, 14))
     y = X[:, :2] @ [1.1, -0.7]

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 # Up to so many selected columns and entries of X, exact arithmetic on a piece takes
 # milliseconds, so it is used wherever floating point stops short of 0 or leaves a knot rough.
 _SMALL_BASIS, _SMALL_DESIGN, _ROUGH = 32, 2**13, 2.0**-24
+# An exact solve that could only extend a proof may take one part in so many of the budget.
+_TRIAL_PART = 64
 
 
 def check_path(
@@ -46,6 +48,11 @@ def check_path(
         rough = found.high > found.low * (1 + _ROUGH)
         rough[-1] = found.low[-1] > claims.lams[-1]
         found.proved &= ~rough | (np.count_nonzero(claims.signs, axis=1) > _SMALL_BASIS)
+    if found.proved[-1] and found.low[-1] > claims.lams[-1] and _has_few_digits(problem.y):
+        # Such data were probably never rounded, so the last piece may well reach 0 exactly.
+        with suppress(WorkLimitError):
+            end = tiers().pieces.end(claims.pattern(problem, m - 1), 0.0, budget.share(_TRIAL_PART))
+            found.proved[-1] = end is None or end.lam > 0
     chain = _Chain(problem, claims, found, tiers, budget)
     path = chain.state() if chain.holds() else None
     return Gap(found.proved) if path is None else path
@@ -185,6 +192,11 @@ class _Chain:
         # Only the signs of the known minimiser bear on whether there is another.
         inside = {j: exact(sign) for j, sign in pattern.items()}
         return bool(SolutionSet(signs, relations, inside, {}, self._budget).groups)
+
+
+def _has_few_digits(values: Floats) -> bool:
+    fractions = np.frexp(values)[0]
+    return np.array_equal(fractions, fractions.astype(np.float16))
 
 
 def _separate(knots: Floats) -> None:
