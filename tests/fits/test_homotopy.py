@@ -17,7 +17,7 @@ from scipy import sparse
 from sklearn.linear_model import lars_path
 
 import lasso_witness as lw
-from lasso_witness._search.homotopy import normalised
+from lasso_witness._search.homotopy import follow, normalised
 from lasso_witness._search.homotopy import walk as homotopy_walk
 
 
@@ -336,7 +336,9 @@ OPTIONS = {
 
 @pytest.mark.parametrize("form", [np.array, sparse.csc_array])
 @pytest.mark.parametrize("used", [*([name] for name in OPTIONS), list(OPTIONS)], ids="-".join)
-def test_every_option_gives_the_lassos_own_solutions(used, form):
+def test_every_option_gives_the_lassos_own_solutions(used, form, monkeypatch):
+    # An exact repair would hide a fault in the walk.
+    monkeypatch.setattr(follow, "_repaired", lambda *_: pytest.fail("the walk went wrong"))
     X, y = gaussian_problem(40, 14)
     X, options = np.where(X > 0, X + 1, 0), {name: OPTIONS[name] for name in used}
     path = lw.homotopy(form(X), y, **options)

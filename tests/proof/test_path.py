@@ -108,6 +108,13 @@ def test_sharpened_bounds_hold(monkeypatch, floating_point_first):
     assert np.median(sharp.knot_error) < np.median(plain.knot_error)
 
 
+def test_sparse_columns_that_centring_fills_need_no_repair(no_exact_solves, floating_point_first):
+    X, y = gaussian(0, 20, 6)
+    X = np.c_[X[:, :3] + 5, np.maximum(X[:, 3:] - 1, 0)]
+    path = lw.homotopy(sparse.csc_array(X), y, intercept=True)
+    check_path(X, y, path, intercept=True)
+
+
 def test_batches_join(monkeypatch, no_exact_solves):
     monkeypatch.setattr(knots, "_BATCH_ENTRIES", 0)
     monkeypatch.setattr(knots, "_LEAST_BATCH", 4)

@@ -31,6 +31,9 @@ def follow(verifier: Verifier, lam_min: float) -> Path:
         if isinstance(outcome, Gap):
             outcome = _repaired(verifier, claims, outcome, lam_min, budget)
     except WorkLimitError:
+        knots = claims.lams[:-1]
+        if not ((knots > sys.float_info.min) & (knots < np.inf)).all():
+            raise out_of_range("penalties on the path") from None
         return verifier.leave_path_undecided(claims)
     if not (
         outcome.knots[-1] == lam_min or (len(outcome.knots) == 1 and outcome.knots[0] < lam_min)
@@ -62,8 +65,6 @@ def as_claims(
 
     corners = np.append((signs[:-1] != signs[1:]).any(axis=1), True)
     user_lams = problem.scaled.units.unscale_lams(normalised.to_scaled(np.array(lams)[corners]))
-    if not ((user_lams[:-1] > sys.float_info.min) & (user_lams[:-1] < np.inf)).all():
-        raise out_of_range("penalties on the path")
     user_lams[-1] = lam_min
     coefs = normalised.scaled_coefs(columns, coefs[corners])
     return PathClaims(user_lams, columns, signs[corners], coefs)

@@ -80,7 +80,7 @@ class Normalised:
     def column(self, j: int, basis: Floats) -> tuple[Floats, Floats]:
         """Return a column, and its products with the columns of a matrix."""
         rows, entries = self._X.column(j)
-        if len(rows) == len(self.y):
+        if self._full and self._ridge_root is None:
             return entries, entries @ basis
         x = np.zeros(len(self.y))
         x[rows] = entries

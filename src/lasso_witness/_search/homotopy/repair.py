@@ -1,6 +1,7 @@
 """The homotopy in exact arithmetic, across the stretches that floating point could not prove."""
 
 import math
+import sys
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -55,7 +56,7 @@ def repair(
         if end is None:
             return claims  # a piece marked sound has misled the walk
         lam = round_up(end.lam)
-        if lam == math.inf:
+        if lam == math.inf or lam_min < lam <= sys.float_info.min:
             raise out_of_range("penalties on the path")
         if (
             lam_min == 0 < lam < _DUST_GAP * upper
