@@ -7,7 +7,8 @@ explanation, the oracle raises `CannotTellError`.
 """
 
 import math
-from decimal import Context, Decimal, localcontext
+from contextlib import suppress
+from decimal import Context, Decimal, Overflow, localcontext
 from fractions import Fraction
 from itertools import combinations
 
@@ -153,7 +154,8 @@ class SmoothProblem:
 
     def knot(self, known, j):
         """Return the penalty at which coefficient j is zero, if the others keep their signs."""
-        with localcontext(DIGITS):
+        # Dropping a column that lies far from the origin can throw the predictions out of range.
+        with localcontext(DIGITS), suppress(Overflow):
             rest = {i: z for i, z in known.signs.items() if i != j}
             point, lam = {i: known.point[i] for i in rest}, self.number(known.lam)
             for _ in range(12):
