@@ -52,7 +52,7 @@ REAL_CLASSES = {
     "leukemia": ("leukemia.csv.gz", "aml", 1, 100),
     "wheat classes": ("wheat.csv.gz", "yield_env1", 4, 20),
 }
-TEXT = {"we8there": 30}
+TEXT = {f"we8there, 1/{ratio}": ratio for ratio in (10, 30, 100)}
 LOGISTIC = [*REAL_CLASSES, *CLASSES]
 
 

@@ -10,8 +10,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse, special
 
 import lasso_witness as lw
+from lasso_witness._model.problem import read_problem
 from lasso_witness._proof.verifier import Verifier
 from lasso_witness._search import solver
+from lasso_witness._search.smooth import SmoothSearch
 from lasso_witness.losses import Huber, Logistic, Poisson
 
 LOSSES = [Logistic(), Poisson(), Huber(0.5)]
@@ -120,12 +122,20 @@ def test_copies_and_dummies_leave_the_support_independent(loss):
     assert fit.certificate.unique is False
 
 
-@pytest.mark.usefixtures("no_second_chance")
-@pytest.mark.parametrize("delta", [1e-2, 1e-5])
+@pytest.mark.parametrize("delta", [1e-2, 1e-5, 1e-8])
 def test_huber_with_a_tiny_delta(delta):
+    # The first tier's window shrinks with delta, so compare the search's own answer instead.
     X, y = draw(Huber(1), 150, 40)
-    fit = lw.lasso(X, y, delta / 30, loss=Huber(delta), intercept=True)
-    assert_optimal(X, y, fit, 1e-5)
+    options = {"loss": Huber(delta), "intercept": True}
+    fit = lw.lasso(X, y, delta / 30, **options)
+    assert_optimal(X, y, fit, 1e-10 / delta)
+    working_set = Verifier(read_problem(X, y, **options)).working_set
+    with np.errstate(all="ignore"):
+        point = SmoothSearch(working_set).one(delta / 30).point
+    coef = np.zeros(41)
+    coef[point.columns] = point.coefs[0]
+    assert_array_equal(np.sign(coef[:40]), np.sign(fit.coef))
+    assert_allclose(coef[:40], fit.coef, atol=1e-11)
 
 
 @pytest.mark.usefixtures("no_second_chance")

@@ -56,9 +56,12 @@ class ActiveSet:
             room = 2 * _LINE * (size // _LINE + 1)
             self.order = np.concatenate([self.order, np.arange(len(self.order), room)])
             self._scratch = aligned(4 * room).reshape(4, room)
-        if old == 0 and (unpenalised := size - np.count_nonzero(penalty)):
+        if old:
+            return
+        unpenalised = size - int(np.count_nonzero(penalty))
+        self.factor = enlarge(self.factor, 0, max(unpenalised, min(size, kernels.MANY_NEWCOMERS)))
+        if unpenalised:
             # Factor the free columns first, which shuts out dependent ones for good.
-            self.factor = enlarge(self.factor, 0, int(unpenalised))
             self._descend(np.ones(1), 0)
             self._penalty[self._scratch[0, :size] == math.inf] = math.inf
 

@@ -103,10 +103,7 @@ class Descent:
         return float(length * np.sqrt((step @ step) / (paid @ paid)))
 
     def solve(self, lam: float, accuracy: float) -> Mask:
-        """Minimise on these columns, from ``coef``; return the support.
-
-        The optimality conditions are met to ``accuracy``, relative to the terms that cancel.
-        """
+        """Minimise on these columns, from ``coef``, to a relative accuracy; return the support."""
         table, stalls, settled = self._by_column, 0, None
         self._set_penalty(lam)
         patience, ahead = self._patience(), self._extrapolate(lam)

@@ -32,11 +32,13 @@ _CLEAR_PIVOT = 1e-5
 _MAX_SWEEPS = 30
 # Sweeps start if more signs than the first of these changed, and stop at the second.
 _CROWD, _SETTLED = 8, 2
+# A violation below this share of the round's worst waits for the next round.
+_WORTH_A_TURN = 0.3
 _MAX_STALLS = 8
 # What `descend` records about the penalty in hand, so that it can go on after an early stop.
 _ROUNDS, _STALLS, _BEST = range(RECORD_FIELDS := 3)
 # Factoring k columns afresh costs as much as k/12 updates, plus a fixed number.
-_UPDATES_A_FACTOR, _MANY_NEWCOMERS = 12, 32
+_UPDATES_A_FACTOR, MANY_NEWCOMERS = 12, 64
 _LEAST_LAM = math.ulp(0)  # zero would turn an infinite penalty into NaN
 _TINY = 1e-300
 
@@ -91,11 +93,12 @@ def descend(
                     record[_STALLS] += 1
                 if record[_STALLS] == _MAX_STALLS or record[_ROUNDS] > rounds:
                     break
-            active, moved = _let_in(gram, threshold, noise, lowest, coef, gradient)
-            if not (moved or restarted):
+            if not _let_in(gram, threshold, noise, lowest, coef, gradient, restarted):
                 break
-            restarted = False
-            crowded = active - k > _MANY_NEWCOMERS + k // _UPDATES_A_FACTOR
+            restarted, active = False, 0
+            for j in range(size):
+                active += coef[j] != 0 or threshold[j] == 0
+            crowded = active - k > MANY_NEWCOMERS + k // _UPDATES_A_FACTOR
             if crowded or active > len(factor):
                 return row, k, active, crowded
         record[_ROUNDS] = record[_STALLS] = 0
@@ -106,29 +109,55 @@ def descend(
 
 @kernel(reorder=True, inner=True)
 def _let_in(
-    gram: Floats, threshold: Floats, noise: Floats, lowest: Floats, coef: Floats, gradient: Floats
-) -> tuple[int, bool]:
-    """Minimise over each violating coordinate in turn; return the support's size, and if any was.
+    gram: Floats,
+    threshold: Floats,
+    noise: Floats,
+    lowest: Floats,
+    coef: Floats,
+    gradient: Floats,
+    crowded: bool,
+) -> bool:
+    """Minimise over violating coordinates, one at a time; say whether to settle again.
 
-    A crowd of newcomers is then thinned by full sweeps, which cost less than updating the factor.
+    The worst goes first, which often satisfies the columns that resemble it. A crowd of newcomers
+    is let in by full sweeps instead, and thinned by more, which cost less than updating the factor.
     """
-    size = len(coef)
+    size, changes, bar = len(coef), 0, 0.0
+    while not crowded:
+        worst, most = -1, bar
+        for j in range(size):
+            violation = abs(max(gradient[j], lowest[j])) - threshold[j] - noise[j]
+            if violation > most * noise[j] and coef[j] == 0:
+                worst, most = j, violation / noise[j]
+        if worst < 0:
+            return changes > 0
+        _minimise_one(gram, threshold, lowest, coef, gradient, worst)
+        bar = bar if changes else _WORTH_A_TURN * most
+        changes += 1
+        crowded = changes > 2 * _CROWD
     for sweep in range(_MAX_SWEEPS):
-        changes = active = 0
         for j in range(size):
             old = coef[j]
             violates = abs(max(gradient[j], lowest[j])) > threshold[j] + noise[j]
             if violates if old == 0 else sweep > 0:
-                pull = max(gradient[j] + gram[j, j] * old, lowest[j])
-                coef[j] = math.copysign(max(abs(pull) - threshold[j], 0.0), pull) / gram[j, j]
+                _minimise_one(gram, threshold, lowest, coef, gradient, j)
                 changes += old * coef[j] <= 0
-                step = coef[j] - old
-                for i in range(size):
-                    gradient[i] -= step * gram[j, i]
-            active += coef[j] != 0 or threshold[j] == 0
         if changes <= (_SETTLED if sweep else _CROWD):
             break
-    return active, changes > 0 or sweep > 0
+        changes = 0
+    return True
+
+
+@kernel(reorder=True, inner=True)
+def _minimise_one(
+    gram: Floats, threshold: Floats, lowest: Floats, coef: Floats, gradient: Floats, j: int
+) -> None:
+    old = coef[j]
+    pull = max(gradient[j] + gram[j, j] * old, lowest[j])
+    coef[j] = math.copysign(max(abs(pull) - threshold[j], 0.0), pull) / gram[j, j]
+    step = coef[j] - old
+    for i in range(len(coef)):
+        gradient[i] -= step * gram[j, i]
 
 
 @kernel(reorder=True, inner=True)

@@ -74,7 +74,7 @@ class _DenseStock:
 class _SparseStock:
     """Sparse columns cost little in the Gram matrix, and their duals move in larger jumps."""
 
-    sweep_level, spare_level = 0.6, 0.7
+    sweep_level, spare_level = 0.6, 0.85
 
     def __init__(self, scaled: ScaledProblem, root: Floats | None, length: int) -> None:
         self._scaled, self._root = scaled, root
@@ -105,7 +105,8 @@ def most_promising(scaled: ScaledProblem, size: Floats, level: float, room: int)
     wanted = (size > level).nonzero()[0]
     if len(wanted) > room:
         gain = (1 - size[wanted]) * scaled.l1_weight[wanted] / scaled.norm[wanted]
-        wanted = np.sort(wanted[gain.argpartition(room)[:room]])
+        wanted = wanted[gain.argpartition(room)[:room]]
+        wanted.sort()
     return wanted
 
 

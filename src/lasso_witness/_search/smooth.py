@@ -15,8 +15,8 @@ from .descent import Descent
 from .scout import dual_sizes, most_promising
 from .search import VIOLATION, Candidates, PathSearch
 
-# The aim for the optimality conditions. For one penalty it is below the proof's own rounding
-# terms. Along a path, where each digit costs a step at every penalty, it is a little above them.
+# The aim for the optimality conditions, relative to the terms that cancel. Along a path each digit
+# costs a step at every penalty, so the aim is only about the proof's own allowance for rounding.
 _ACCURACY, _PATH_ACCURACY = 2.0**-46, 2.0**-40
 # The rough phase has at most this many passes over X, and this many steps after each.
 _MAX_PASSES, _ROUGH_STEPS = 12, 2
@@ -27,17 +27,19 @@ _ROUGH_LEVEL, _NEAR = 0.8, 0.9
 # Rough steps on this many times √p newcomers cost about as much as a pass over X.
 _NEWCOMERS = 5
 _LEAST_ROOM = 32
+# A batch shares one Hessian, and each step that its age adds reads every row. With few rows, a
+# batch's fixed cost matters more.
+_FEW_ROWS, _LONG_BATCH, _SHORT_BATCH = 128, (24, 0.33), (12, 0.55)
 
 
 class SmoothSearch(PathSearch):
     """Solves one problem at any number of penalties, each from the answer before."""
 
-    # A batch shares one Hessian, so it is shorter than for the squared loss.
-    _batch, _batch_span = 12, 0.55
-
     def __init__(self, working_set: WorkingSet) -> None:
         super().__init__(working_set)
         self._descent = Descent(working_set.scaled)
+        few_rows = working_set.scaled.n < _FEW_ROWS
+        self._batch, self._batch_span = _LONG_BATCH if few_rows else _SHORT_BATCH
 
     def one(self, lam: float) -> Candidates:
         """Solve at one penalty."""

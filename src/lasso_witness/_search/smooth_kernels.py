@@ -68,7 +68,7 @@ def advance(
     steps; there are at most ``patience`` of them. If it is negative, the gradient is left out too.
     Return why the steps stopped, the first one's length, and how many followed.
     """
-    coef, weighted = by_column[COEF], by_row[_WEIGHTED]
+    weighted = by_row[_WEIGHTED]
     first_length, decrement, count = 0.0, math.inf, 0
     noise = accuracy * _rounding_scale(kind, by_row)
     while True:
@@ -81,18 +81,17 @@ def advance(
             weighted[i] = by_row[WEIGHT, i] * by_row[RESIDUAL, i]
         noise = accuracy * _rounding_scale(kind, by_row)
 
-        inside, on_support = _violation(values, rows, starts, weighted, by_column, True)
-        for j in support:
-            on_support -= 1 if coef[j] != 0 or _is_free(by_column, j) else len(coef)
+        inside = _violation(values, rows, starts, weighted, by_column, True)
+        same_support = _is_support(by_column, support)
         outcome = _GO_ON
-        if on_support == 0 and inside <= noise:
+        if same_support and inside <= noise:
             outcome = SOLVED
         elif length == 0 or count == patience or (kind != HUBER and reach > _FAR):
             outcome = STALE
-        elif on_support != 0:
+        elif not same_support:
             outcome = NEW_SIGNS
         if outcome != _GO_ON or count < _WATCHED_STEPS:
-            outside = _violation(values, rows, starts, weighted, by_column, False)[0]
+            outside = _violation(values, rows, starts, weighted, by_column, False)
             if outcome == SOLVED and outside > noise:
                 outcome = SOLVED_INSIDE
             elif outcome == _GO_ON and outside > inside:
@@ -147,25 +146,39 @@ def single_precision_model(
 
 @kernel(reorder=True, inner=True)
 def _violation(
-    values: Floats, rows: Any, starts: Indices, weighted: Floats, by_column: Floats, moving: bool
-) -> tuple[float, int]:
+    values: Floats, rows: Any, starts: Indices, weighted: Floats, by_column: Floats, selected: bool
+) -> float:
     """Compute the gradient of the columns that are selected or free, or else of the others.
 
-    Return their largest distance from optimality, for a column of norm 1, and their number.
+    Return their largest distance from optimality, for a column of norm 1.
     """
-    largest, count = 0.0, 0
+    largest = 0.0
     for j in range(by_column.shape[1]):
         coef = by_column[COEF, j]
-        if (coef != 0 or _is_free(by_column, j)) != moving:
+        if (coef != 0 or _is_free(by_column, j)) != selected:
             continue
         gradient = _product(values, rows, starts, j, weighted) - by_column[RIDGE, j] * coef
         by_column[GRADIENT, j] = gradient
-        if moving:
+        if selected:
             distance = abs(_excess(by_column, j))
         else:
             distance = abs(max(gradient, by_column[LOWEST, j])) - by_column[THRESHOLD, j]
-        largest, count = max(largest, distance / by_column[NORM, j]), count + 1
-    return largest, count
+        largest = max(largest, distance / by_column[NORM, j])
+    return largest
+
+
+@kernel(reorder=True, inner=True)
+def _is_support(by_column: Floats, support: Indices) -> bool:
+    """Say whether just these columns are non-zero, though a free one may also be zero."""
+    others = 0
+    for j in range(by_column.shape[1]):
+        others += by_column[COEF, j] != 0
+    for j in support:
+        if by_column[COEF, j] != 0:
+            others -= 1
+        elif not _is_free(by_column, j):
+            return False
+    return others == 0
 
 
 @kernel(reorder=True, inner=True)
