@@ -1,7 +1,7 @@
 """The lasso with a budget on the ℓ1 norm in place of a penalty."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +13,7 @@ from .._model.options import Options
 from .._model.problem import read_problem
 from .._proof.certificate import Certificate
 from .._proof.path.claims import Path, require_piecewise_linear
-from .._proof.path.interpolation import Position, locate
+from .._proof.path.interpolation import Position
 from .._search.homotopy.follow import follow
 from .._search.homotopy.normalised import Normalised
 from .._search.homotopy.segment import NOISE
@@ -22,10 +22,14 @@ from .._search.solver import Solver
 from .._support.arrays import Floats, MatrixLike, Names
 from .._support.results import Table, public
 from .._support.warnings import UndecidedWarning, warn
-from .homotopy import NO_OPTIONS, norm_weights, read_radius, weighted_norm
+from .homotopy import NO_OPTIONS, locate_radius, read_radius, weighted_norm
 
 # A fit at one penalty answers for a radius if its exact norm is shown to be relatively this close.
 _CLOSE_NORM = 1e-10
+_UP_TO_ROUNDING = (
+    "That holds up to the rounding of the data: below lam={lowest:.3g}, the exact path may select "
+    "further columns. homotopy with a positive lam_min follows it there."
+)
 
 
 @public("lasso_witness")
@@ -42,11 +46,12 @@ class ConstrainedFit(Coefficients):
     radius : float
         The budget.
     lam : float
-        The equivalent penalty, rounded; 0 if the budget suffices for least squares.
+        The equivalent penalty, rounded; 0 if the budget suffices for least squares. One that is
+        below the ``proved_down_to`` of the path may be raised to it.
     certificate : Certificate or None
         The verdict on the signs of `coef` in the penalised problem at `lam`. Where they hold
         only between two neighbouring floats, it is about a penalty there, and its reason says
-        so. None if `lam` is 0 and the path to it is proved.
+        so. None if `lam` is 0, unless the path to it is undecided.
     feature_names : tuple of str or None
         The column names of X.
     intercept : float
@@ -55,6 +60,10 @@ class ConstrainedFit(Coefficients):
         The options of the problem.
     dual : ndarray of shape (p,) or None
         The dual vector of the penalised problem at `lam`, as in :class:`Fit`. None if `lam` is 0.
+    proved_down_to : float or None
+        Where `lam` is 0, the penalty down to which the path to this fit is proved, as in
+        :class:`Homotopy`; otherwise None. If it is positive, `coef` is a least-squares solution
+        only up to the rounding of the data.
     """
 
     coef: Floats
@@ -65,6 +74,7 @@ class ConstrainedFit(Coefficients):
     intercept: float = 0.0
     options: Options = NO_OPTIONS
     dual: Floats | None = None
+    proved_down_to: float | None = None
 
     def __bool__(self) -> bool:
         return self.certificate is None or bool(self.certificate)
@@ -81,6 +91,8 @@ class ConstrainedFit(Coefficients):
             facts.append(("intercept", self.intercept))
         if self.certificate is None:
             notes = ["The budget is not used up. This is a least-squares solution of least norm."]
+            if self.proved_down_to:
+                notes.append(_UP_TO_ROUNDING.format(lowest=self.proved_down_to))
         else:
             facts += self.certificate._facts()
             notes = [] if self.certificate.unique else [self.certificate.reason]
@@ -134,6 +146,12 @@ def constrained_lasso(
         certificate is about the penalised problem at the rounded ``lam``, and is "proved" or,
         with an :class:`UndecidedWarning`, "undecided". The norm matches the radius to rounding.
 
+    Notes
+    -----
+    Columns that are dependent up to rounding, about :math:`10^{-14}` of their size, count as
+    dependent in :math:`t_0`. Their exact least-squares solution has huge coefficients, and may fit
+    better. The result's ``proved_down_to`` is then positive; see :ref:`rounding-pieces`.
+
     Examples
     --------
     >>> import lasso_witness as lw
@@ -174,7 +192,7 @@ class _Ball:
     def __init__(self, solver: Solver, radius: float) -> None:
         self._solver, self._verifier, self._radius = solver, solver.verifier, radius
         self._problem = solver.verifier.problem
-        self._weights = norm_weights(self._problem)
+        self._penalty = self._problem.penalty
 
     def fit(self) -> ConstrainedFit:
         """Trust floating point if one proved fit confirms it, and else prove the path."""
@@ -199,7 +217,7 @@ class _Ball:
             rows[0], rows[1] = rows[1], 0.0
             rows[1, knot.columns] = coefs[0]
             rows[1, -2:] = intercepts[0], scaled.units.unscale_lams(normalised.to_scaled(knot.lam))
-            if weighted_norm(rows[1, :-2], self._weights) >= self._radius:
+            if weighted_norm(rows[1, :-2], self._penalty) >= self._radius:
                 point = self._position(rows[:, :-2]).blend(rows)
                 return float(point[-1]), point[:-2], float(point[-2])
         return 0.0, None, 0.0
@@ -208,11 +226,11 @@ class _Ball:
         """Return a proved fit at lam whose exact norm is the radius, if there is one."""
         solution = self._solver.solve(lam).at(lam)
         for values, constant in ((coef, intercept), (solution.coef, solution.intercept)):
-            norm = weighted_norm(values, self._weights)
+            norm = weighted_norm(values, self._penalty)
             if abs(norm - self._radius) <= _CLOSE_NORM * self._radius:
                 inside = self._into_ball(values)
                 verdict = self._verifier.certify(solution, inside)
-                doubt = verdict.coef_error * weighted_norm(np.sign(inside), self._weights)
+                doubt = weighted_norm(verdict.coef_error * np.sign(inside), self._penalty)
                 if verdict and doubt <= _CLOSE_NORM * self._radius:
                     return self._result(inside, constant, lam, verdict, solution.dual)
         return None
@@ -223,9 +241,8 @@ class _Ball:
         coef = self._into_ball(position.blend(coefs))
         intercept, lam = float(position.blend(path.intercepts)), float(position.blend(path.knots))
         if lam == 0:
-            return self._result(
-                coef, intercept, 0.0, None if path.certificate else path.certificate
-            )
+            fit = self._result(coef, intercept, 0.0, None if path.certificate else path.certificate)
+            return replace(fit, proved_down_to=path.proved_down_to)
         for nearby in _penalties_to_try(path, position, lam):
             solution = self._solver.solve(nearby).at(nearby)
             verdict = self._verifier.certify(solution, coef)
@@ -235,20 +252,20 @@ class _Ball:
         return self._result(coef, intercept, lam, verdict, self._solver.solve(lam).at(lam).dual)
 
     def _norms(self, coefs: Floats) -> Floats:
-        return np.array([weighted_norm(coef, self._weights) for coef in coefs])
+        return np.array([weighted_norm(coef, self._penalty) for coef in coefs])
 
     def _position(self, coefs: Floats) -> Position:
         """Find the radius among knots. One that only rounding keeps from a knot stops there."""
         norms = self._norms(coefs)
-        position = locate(norms, self._radius)
+        position = locate_radius(norms, self._radius)
         if norms[position.lower] * (1 - NOISE) <= self._radius:
             return Position.at_knot(position.lower)
         return position
 
     def _into_ball(self, coef: Floats) -> Floats:
         """Remove the rounding by which coefficients overspend, keeping their signs if possible."""
-        counted = True if self._weights is None else self._weights > 0
-        while (norm := weighted_norm(coef, self._weights)) > self._radius:
+        counted = self._penalty.penalised[: self._problem.p]
+        while (norm := weighted_norm(coef, self._penalty)) > self._radius:
             coef = np.where(counted, np.nextafter(coef * (self._radius / norm), 0), coef)
         return coef
 

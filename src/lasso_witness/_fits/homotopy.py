@@ -11,9 +11,10 @@ from .._model.arithmetic import standard_arithmetic
 from .._model.coefficients import option_facts
 from .._model.losses import SQUARED, Loss
 from .._model.options import Options
+from .._model.penalty import L1
 from .._model.problem import Problem, read_problem
 from .._proof.certificate import Certificate
-from .._proof.path.claims import Path, piece_signs, require_piecewise_linear
+from .._proof.path.claims import Path, out_of_range, piece_signs, require_piecewise_linear
 from .._proof.path.interpolation import Position, locate
 from .._proof.verifier import Verifier
 from .._search.homotopy.follow import follow
@@ -71,8 +72,9 @@ class Homotopy(Result):
         The column names of X.
     certificate : Certificate or None
         If proved, an exact path of minimisers has exactly this sequence of sign patterns, down to
-        `proved_down_to`. Its ``unique`` is about every penalty on the path, and its ``coef_error``
-        compares `coefs` with the minimisers at the exact knots. None if stored by version 0.1.0.
+        ``proved_down_to``. Its ``unique`` is about every positive penalty down to there, and its
+        ``coef_error`` compares ``coefs`` with the minimisers at the exact knots. None if stored by
+        version 0.1.0.
     knot_error : ndarray of shape (m,) or None
         The exact knot is within ``knot_error * knots`` of each. Infinite unless proved.
     proved_down_to : float
@@ -108,7 +110,7 @@ class Homotopy(Result):
         It is the ℓ1 norm, weighted by ``penalty_weight`` and ``standardize`` if those are in use.
         """
         if self._norms is None:
-            return np.array([weighted_norm(coef, None) for coef in self.coefs])
+            return np.array([weighted_norm(coef) for coef in self.coefs])
         return self._norms
 
     @standard_arithmetic
@@ -117,7 +119,7 @@ class Homotopy(Result):
 
         It has the exact signs of a minimiser if the path is proved and ``lam`` is outside the
         knots' errors. At 0 it is the path's limit: a least-squares solution of least ℓ1 norm.
-        Between 0 and `proved_down_to` it comes with an :class:`UndecidedWarning`.
+        Between 0 and ``proved_down_to`` it comes with an :class:`UndecidedWarning`.
         """
         return self._at_penalty(lam).blend(self.coefs)
 
@@ -128,11 +130,11 @@ class Homotopy(Result):
 
     @standard_arithmetic
     def at_radius(self, radius: float) -> Floats:
-        """Return a least-squares fit whose norm, as in `l1_norms`, is at most the radius."""
+        """Return a least-squares fit whose norm, as in ``l1_norms``, is at most the radius."""
         radius = read_radius(radius)
         if radius > self.l1_norms.max() and self.knots[-1] > 0:
             raise self._stopped_short(f"radius = {radius:g}")
-        return locate(self.l1_norms, radius).blend(self.coefs)
+        return locate_radius(self.l1_norms, radius).blend(self.coefs)
 
     def _at_penalty(self, lam: float) -> Position:
         lam = read_non_negative(lam, "lam")
@@ -280,7 +282,8 @@ def homotopy(
     path = follow(Verifier(problem), lam_min)
     if not path.certificate:
         warn(f"The path is not proved. {path.certificate.reason}", UndecidedWarning)
-    coefs, weights = path.spread(problem.p), norm_weights(problem)
+    coefs, penalty = path.spread(problem.p), problem.penalty
+    is_plain = penalty.weight is None and penalty.scale is None
     return Homotopy(
         path.knots,
         read_only(coefs),
@@ -291,7 +294,7 @@ def homotopy(
         path.proved_down_to,
         problem.options,
         path.intercepts,
-        None if weights is None else np.array([weighted_norm(coef, weights) for coef in coefs]),
+        None if is_plain else np.array([weighted_norm(coef, penalty) for coef in coefs]),
     )
 
 
@@ -301,17 +304,22 @@ def read_radius(radius: float) -> float:
     return math.inf if unlimited else read_non_negative(radius, "radius")
 
 
-def norm_weights(problem: Problem) -> Floats | None:
-    """Return each column's weight in the norm that ``lam`` multiplies; None if all are 1."""
-    weight, scale = problem.penalty.weight, problem.penalty.scale
-    if weight is None or scale is None:
-        return scale if weight is None else weight
-    return weight * scale
+def weighted_norm(coef: Floats, penalty: L1 | None = None) -> float:
+    """Return the norm that ``lam`` multiplies, in the one order that every comparison uses."""
+    # The product of a scale and a weight may be out of range where the norm is not.
+    for factor in () if penalty is None else (penalty.scale, penalty.weight):
+        coef = coef if factor is None else coef * factor
+    return float(np.abs(coef).sum())
 
 
-def weighted_norm(coef: Floats, weights: Floats | None) -> float:
-    """Return the weighted ℓ1 norm, summed in the one order that every comparison uses."""
-    return float(np.abs(coef if weights is None else coef * weights).sum())
+def locate_radius(norms: Floats, radius: float) -> Position:
+    """Find where the norms at the knots first reach a radius, or else the end."""
+    if radius == math.inf:
+        return Position.at_knot(len(norms) - 1)
+    position = locate(norms, radius)
+    if norms[position.lower] == math.inf:
+        raise out_of_range("l1 norms on the path")
+    return position
 
 
 def _events(problem: Problem, path: Path) -> tuple[Event, ...]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from flint import fmpq
 
+from ..._model.rounding import FLOOR
 from ..._proof.exact.budget import Budget
 from ..._proof.exact.integers import exact, nearest, round_up
 from ..._proof.exact.rational import reduce_columns
@@ -130,6 +131,9 @@ class _ExactWalk:
     def limit(self, pattern: Pattern, upper: float) -> Floats | None:
         """Return a piece's coefficients at 0, if they are optimal up to the data's rounding."""
         scaled, columns = self._problem.scaled, np.array(list(pattern), dtype=np.intp)
+        weights = self._problem.options.sample_weight
+        if weights is not None and weights[weights > 0].min() < FLOOR * weights.max():
+            return None  # the norms may have been raised to their floor, far above the rounding
         coefs, signs = self.coefs(pattern, fmpq(0)), np.array(list(pattern.values()))
         sizes = coefs * scaled.norm[columns]
         terms = scaled.y_norm + np.abs(sizes).sum()
