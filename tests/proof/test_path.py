@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import real_data
 from numpy.testing import assert_allclose, assert_array_equal
+from path_claims import true_claims
 from path_oracle import (
     PathOracle,
     check_path,
@@ -24,8 +25,6 @@ from lasso_witness._proof.path.claims import Gap, Path, PathClaims
 from lasso_witness._proof.path.interpolation import Position
 from lasso_witness._proof.verifier import Verifier
 from lasso_witness._search.homotopy import follow
-from lasso_witness._search.homotopy.normalised import Normalised
-from lasso_witness._search.homotopy.walk import walk
 
 
 @pytest.fixture
@@ -317,12 +316,6 @@ def start_late(claims, rng):
     return replace(
         claims, lams=claims.lams[rows], signs=claims.signs[rows], coefs=claims.coefs[rows]
     )
-
-
-def true_claims(problem, lam_min=0.0):
-    normalised = Normalised(problem.scaled)
-    floor = normalised.from_scaled_lam(problem.scaled.units.scale_lam(lam_min)) if lam_min else 0.0
-    return follow.as_claims(problem, normalised, walk(normalised, floor), lam_min)
 
 
 CORRUPTIONS = [

@@ -165,7 +165,7 @@ class _Chain:
         if piece == self._last:
             joins = high <= (self._lam_min or claims.floor)
         else:
-            joins = high > self._lam_min and end.fits(claims.pattern(problem, piece + 1))
+            joins = end.fits(claims.pattern(problem, piece + 1))
         if joins:
             if high != self._lam_min and end.lam and not sys.float_info.min < high < math.inf:
                 raise out_of_range("penalties on the path")

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._model.problem import Problem
-from ..._support.arrays import Floats, Indices, Mask
+from ..._support.arrays import Floats, Indices, Mask, freeze_arrays
 from ..certificate import Certificate
 
 Signs = NDArray[np.int8]
@@ -82,6 +82,9 @@ class Path:
     intercepts: Floats
     proved_down_to: float
     certificate: Certificate
+
+    def __post_init__(self) -> None:
+        freeze_arrays(self)  # a path passes through the search on its way to the user
 
     def spread(self, p: int) -> Floats:
         """Return the coefficients of all p columns."""

@@ -201,7 +201,7 @@ class KnotEnclosure:
 
         (here, here_error), (there, there_error) = condition(rows), condition(self._other)
         near, far = (np.abs(here) + here_error) * GROW, (there / GROW - there_error) / GROW
-        apart = self.simple & (far > 2 * near) & (far < math.inf)
+        apart = self.simple & (far > 2 * near)
         return np.where(apart, near / (far - near) * GROW + _UNDERFLOW, math.inf)
 
     def _sharpen_estimate(self, row: int) -> None:

@@ -48,15 +48,17 @@ def certify_on_path(problem: Problem, path: Path, position: Position, coef: Floa
     """Prove the signs of a point of a proved path, at a penalty that need not be a float. (P14)."""
     ends = np.zeros((2, problem.p))
     ends[:, path.columns] = path.coefs[[position.upper, position.lower]]
-    signed = problem.penalty.signed[: problem.p]
+    penalty = problem.penalty
+    fixed = (penalty.signed | penalty.excluded)[: problem.p]
     if not (
-        path.certificate
-        and position.lower - position.upper in (0, 1)
-        and path.knots[position.lower] >= path.proved_down_to
-        and np.array_equal(np.sign(coef)[signed], np.sign(np.sign(ends).sum(axis=0))[signed])
+        0 <= position.upper <= position.lower <= position.upper + 1
+        and path.knots[position.lower] >= path.proved_down_to  # infinite unless proved
+        and np.array_equal(np.sign(coef)[fixed], np.sign(np.sign(ends).sum(axis=0))[fixed])
     ):
         return verdicts.undecided_path(problem)
     share = min(max(position.lower_share, 0.0), 1.0)
     distance = np.abs(coef - ((1 - share) * ends[0] + share * ends[1])).max()
     error = (distance + 4 * EPS * np.abs(ends).max() + path.certificate.coef_error) * GROW
+    if not error < math.inf:
+        return verdicts.undecided_path(problem)
     return verdicts.proved_on_path(problem, path.certificate.unique, float(error) + math.ulp(0))

@@ -109,7 +109,7 @@ def _points(claims: PathClaims, working_set: WorkingSet) -> tuple[Points, Indice
     above, below = signs[np.clip(index - 1, 0, m - 1)], signs[np.minimum(index, m - 1)]
 
     leaves, enters = (above != 0) & (above != below), (above == 0) & (below != 0)
-    handover = (leaves.sum(axis=1) == 1) & enters.any(axis=1) & (above * below >= 0).all(axis=1)
+    handover = (leaves.sum(axis=1) == 1) & enters.any(axis=1)
     source = np.repeat(index, 1 + handover)
     rows = source.searchsorted(index)
     first, second = rows[handover], rows[handover] + 1
