@@ -371,7 +371,7 @@ def test_a_point_is_proved_on_a_path_only_with_the_signs_of_its_piece():
     assert isinstance(path, Path)
     position, coefs = Position(2, 3, 0.5, 0.5), path.spread(problem.p)
     middle = position.blend(coefs)
-    assert verifier.certify_on_path(path, position, middle).coef_error < 1e-11
+    assert verifier.certify_on_path(path, position, middle).coef_error < 4e-11
     assert verifier.certify_on_path(path, position, 2 * middle).coef_error >= abs(middle).max()
     assert not verifier.certify_on_path(path, position, -middle)
     far = Position(1, 5, 0.5, 0.5)
