@@ -89,7 +89,8 @@ class Operator(ABC):
         """Return the columns' weighted sums of squares and plain products with a vector.
 
         X is read from memory once. Squaring comes before weighing, so that a huge entry shows even
-        in a row of no weight.
+        in a row of no weight. The weighing avoids the BLAS, whose threads may read a subnormal
+        weight as zero.
         """
 
     @abstractmethod
@@ -156,7 +157,10 @@ class Dense(Operator):
             for part in slices(self.p, BLOCK_ENTRIES // 2 // self.n):
                 block = self._transpose[part]
                 np.matmul(block, vector, out=products[part])
-                squares[part] = np.vecdot(block, block) if weights is None else block**2 @ weights
+                if weights is None:
+                    squares[part] = np.vecdot(block, block)
+                else:
+                    squares[part] = np.einsum("ji,i->j", block**2, weights)
             return squares, products
         for part in slices(self.n, BLOCK_ENTRIES // 2 // self.p):
             strip = self.matrix[part]
@@ -164,7 +168,7 @@ class Dense(Operator):
             if weights is None:
                 squares += np.einsum("ij,ij->j", strip, strip)
             else:
-                squares += weights[part] @ strip**2
+                squares += np.einsum("ij,i->j", strip**2, weights[part])
         return squares, products
 
     def gather(self, columns: Indices, shift: Floats | None, rows: slice = ALL_ROWS) -> Floats:
