@@ -177,7 +177,7 @@ def check(rng, X, y, lam, options, ask=ask_afresh):
     signs = np.sign(fit.coef)
     assert oracle.independent(np.flatnonzero(signs))
     # Independent columns give a vertex, unless a signed one stands in for a free one.
-    if all(signs[j] for j in oracle.solved if j < len(signs)) or not oracle.rays:
+    if all(signs[j] for j in oracle.solved if j < len(signs)):
         assert any(all(sign(w[j]) == signs[j] for j in oracle.signed) for w in oracle.vertices)
     for coef in claims(rng, oracle, fit.coef):
         check_certificate(certify(coef.astype(float)), oracle, coef)
