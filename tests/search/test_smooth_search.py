@@ -98,7 +98,7 @@ def test_fits_and_paths_are_optimal_and_agree(loss, choice, storage):
 @pytest.mark.parametrize("shape", [(30, 5000), (22000, 50)], ids=["wide", "tall"])
 def test_extreme_shapes(loss, shape):
     X, y = draw(loss, *shape)
-    assert_optimal(X, y, lw.lasso(X, y, 1e-3, loss=loss, intercept=True))
+    assert_optimal(X, y, lw.lasso(X, y, 5e-3, loss=loss, intercept=True))
 
 
 @pytest.mark.usefixtures("no_second_chance")

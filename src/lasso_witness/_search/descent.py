@@ -30,6 +30,7 @@ _FIRST_DAMPING, _LEAST_DAMPING, _MOST_DAMPING, _RELIEF = 1e-2, 1e-10, 1e10, 10
 _SHORT = 0.5
 # With a wider range of curvatures, the active-set solver takes Huber's columns for dependent.
 _WIDEST_RANGE = 1e-10
+_CAUTION = 0.35  # the eigenvalue is estimated from above, and from an older Hessian
 _FARTHEST_AHEAD = 2.0  # the longest extrapolation, as a multiple of the step before
 # Newton's method takes about this many steps however good the Hessian is.
 _LEAST_PATIENCE = 8
@@ -52,6 +53,7 @@ class Descent:
         self._damping = 1.0 if self._delta else _FIRST_DAMPING
         self._shelf, self._singles = empty_shelf(scaled), np.empty(0, np.float32)
         self.coef: Floats = np.empty(0)
+        self._latest = ActiveSet()  # the solver that gave the last answer
         self.replace(np.empty(0, dtype=bool), scaled.penalty.unpenalised)
         if scaled.shift is not None:
             self.coef[0] = self._guess_intercept()
@@ -131,8 +133,17 @@ class Descent:
         return solver.factored
 
     def conditioning(self) -> float:
-        """Guess the smallest eigenvalue of the last support's Hessian, with a unit diagonal."""
-        return self._latest.conditioning()
+        """Guess the last Hessian's smallest eigenvalue, relative to its least diagonal entry.
+
+        Both are for columns of norm 1. A close guess makes the proof's bounds tight.
+        """
+        solver = self._latest
+        support = solver.order[: solver.k]
+        if not len(support):
+            return 1.0
+        norm = self._by_column[kernels.NORM, support]
+        estimate = kernels.smallest_eigenvalue(solver.factor, norm, np.empty(len(norm)))
+        return float(_CAUTION * estimate / (solver.gram.diagonal()[support] / norm**2).min())
 
     def _extrapolate(self, lam: float) -> Floats | None:
         """Predict the change in the coefficients and the gradient from the last two solutions.

@@ -19,6 +19,7 @@ from .._model.jit import (
     InVector,
     OutMatrix,
     OutSingles,
+    OutVector,
     Real,
     kernel,
     unsigned,
@@ -46,6 +47,7 @@ _FAR = 1.0
 # The columns at zero are looked at after this many steps, and then only at the end.
 _WATCHED_STEPS = 2
 _LEAST_SINGLE = 1e-30
+_INVERSE_ITERATIONS = 4
 
 
 @kernel(reorder=True)
@@ -142,6 +144,25 @@ def single_precision_model(
         norm = length / shrink
         model[0, j], model[1, j] = 1 / length, by_column[THRESHOLD, j] / (norm * size)
         model[2, j], model[3, j] = by_column[RIDGE, j] / norm**2, norm / size
+
+
+@kernel(reorder=True)
+def smallest_eigenvalue(factor: InMatrix, norm: InVector, work: OutVector) -> float:
+    """Estimate from above the least eigenvalue of ``factorᵀfactor``, for columns of norm 1."""
+    k, length = len(norm), 1.0
+    for i in range(k):
+        work[i] = math.sin(1.0 + i * i)  # any start will do that has no pattern
+    for _ in range(_INVERSE_ITERATIONS):
+        for i in range(k):
+            work[i] *= norm[i] / length
+        forward(factor, k, work)
+        backward(factor, k, work)
+        squares = 0.0
+        for i in range(k):
+            work[i] *= norm[i]
+            squares += work[i] * work[i]
+        length = math.sqrt(squares)
+    return 1 / length
 
 
 @kernel(reorder=True, inner=True)

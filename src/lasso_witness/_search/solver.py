@@ -20,8 +20,6 @@ from .smooth import SmoothSearch
 
 # Repairs usually end in a round or two. Past this many, the exact descent is the better bet.
 _MAX_REPAIRS = 32
-# A smooth loss's eigenvalue is often this many times the search's guess, which is made not to fail.
-_BOLDER = 16
 
 
 class Solver:
@@ -52,7 +50,7 @@ class Solver:
             yield proved
             if len(proved.lams) < len(claims.lams):
                 for row in np.flatnonzero(~np.isin(claims.lams, proved.lams)).tolist():
-                    yield self._second_try(claims.take([row]))
+                    yield self.finish(claims.take([row]))
 
     def lam_max(self) -> float:
         """Return the least float penalty at which nothing penalised is selected."""
@@ -87,11 +85,3 @@ class Solver:
             return pivot(verifier, first, budget)
         except WorkLimitError:
             return verifier.leave_undecided(first)
-
-    def _second_try(self, claim: Claims) -> Solutions | Solution:
-        """Prove a claim that failed in its batch. A tighter bound costs less than the next tier."""
-        if not self.problem.squared:
-            proved = self.verifier.check(replace(claim, conditioning=_BOLDER * claim.conditioning))
-            if len(proved.lams):
-                return proved
-        return self.finish(claim)
