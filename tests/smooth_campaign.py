@@ -13,7 +13,6 @@ from concurrent.futures import ProcessPoolExecutor
 from fractions import Fraction
 
 import numpy as np
-import pytest
 from campaign import check_certificate, claims
 from oracle import sign
 from routes import route
@@ -125,6 +124,18 @@ def draw(rng, kind, data):
     return X, y, options
 
 
+def answer_without_a_minimiser(X, y, options):
+    """A separation too slight for floating point to find is not refused, but is never proved."""
+    try:
+        fit = lw.lasso(X, y, 1.0, **options)
+    except ValueError as error:
+        if "no minimiser" not in str(error):
+            raise
+        return "refused"
+    assert fit.certificate.status == "undecided"
+    return "undecided"
+
+
 class Afresh:
     """Puts each question to its public function."""
 
@@ -176,9 +187,7 @@ class Case:
         try:
             self.problem = SmoothProblem(X, y, scale=scale, **options)
         except NoMinimiserError:
-            with pytest.raises(ValueError, match="no minimiser"):
-                lw.lasso(stored, y, 1.0, **options)
-            raise
+            raise NoMinimiserError(answer_without_a_minimiser(stored, y, options)) from None
         self.ask = asker(stored, y, options)
 
     def count(self, question, outcome):
@@ -298,8 +307,8 @@ def run(seed):
         try:
             case = Case(rng, *draw(rng, kind, data), asker)
             case.check()
-        except NoMinimiserError:
-            return Counter({(*about, "problem", "no minimiser, and refused"): 1})
+        except NoMinimiserError as error:
+            return Counter({(*about, "problem", f"no minimiser, and {error}"): 1})
         except OverflowError:
             if way != "corrupted":  # that search may offer an infinite coefficient as its guess
                 raise
@@ -315,7 +324,7 @@ def report(seed):
     try:
         with warnings.catch_warnings(action="error"):
             return run(seed)
-    except (Exception, pytest.fail.Exception) as error:
+    except Exception as error:
         place = traceback.extract_tb(error.__traceback__)[-1]
         print(f"seed {seed}: {error!r} in {place.name}: {place.line}", flush=True)
         return Counter({("", "", "problem", "FAILED"): 1})
