@@ -9,12 +9,12 @@ import lasso_witness as lw
 
 PACKAGE = Path(lw.__file__).parent
 PAGE = Path(__file__).parents[1] / "docs" / "reference" / "guarantees.md"
-ROW = re.compile(r"^\| `(_[\w/]+)/(\S+)\.py` \|.*\| ([\d,]+) \|$", re.MULTILINE)
+ROW = re.compile(r"^\| `(_[\w/]+)` \| ([\w, ]+) \|.*\| ([\d,]+) \|$", re.MULTILINE)
 
 
 def listed():
     for folder, names, lines in ROW.findall(PAGE.read_text(encoding="utf-8")):
-        patterns = names.strip("{}").split(",")
+        patterns = ["*"] if names == "all" else names.split(", ")
         files = [file for name in patterns for file in (PACKAGE / folder).glob(f"{name}.py")]
         assert len(files) >= len(patterns)
         yield files, int(lines.replace(",", ""))
