@@ -73,7 +73,7 @@ def descend(
     for j in range(size):
         # A violation within the gradient's rounding error lets no column in: it may be a tie.
         noise[j] = noise_level * math.sqrt(gram[j, j])
-    _refresh(gram, linear, penalty, coef, gradient)
+    _refresh(gram, linear, threshold, coef, gradient)  # for the gradient: no threshold is set yet
     for row in range(len(lams)):
         for j in range(size):
             # A free column is known by its zero threshold, so no other may have one.
