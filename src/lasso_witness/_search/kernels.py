@@ -226,11 +226,23 @@ def _refresh(
     size = len(coef)
     for i in range(size):
         gradient[i] = linear[i]
-    for j in range(size):
-        value = coef[j]
-        if value != 0:
-            for i in range(size):
-                gradient[i] -= value * gram[j, i]
+    # Reading four rows at once keeps more of them on their way from memory.
+    waiting = a = b = c = 0
+    for d in range(size):
+        if coef[d] != 0:
+            waiting = (waiting + 1) % 4
+            if waiting == 0:
+                wa, wb, wc, wd = coef[a], coef[b], coef[c], coef[d]
+                for i in range(size):
+                    gradient[i] -= (
+                        wa * gram[a, i] + wb * gram[b, i] + wc * gram[c, i] + wd * gram[d, i]
+                    )
+            a, b, c = b, c, d
+    for _ in range(waiting):
+        wc = coef[c]
+        for i in range(size):
+            gradient[i] -= wc * gram[c, i]
+        b, c = a, b
     objective = 0.0
     for j in range(size):
         if coef[j] != 0:
@@ -240,21 +252,42 @@ def _refresh(
 
 @kernel(reorder=True, inner=True)
 def forward(factor: Floats, k: int, vector: Floats) -> None:
-    """Overwrite the vector with the solution of ``factorᵀ x = vector``."""
-    for i in range(k):
-        value = vector[i] = vector[i] / factor[i, i]
-        for j in range(unsigned(i + 1), unsigned(k)):
-            vector[j] -= value * factor[i, j]
+    """Overwrite the vector with the solution of ``factorᵀ x = vector``, four rows at a time."""
+    for top in range(0, k, 4):
+        bottom = min(top + 4, k)
+        for i in range(top, bottom):
+            for above in range(top, i):
+                vector[i] -= vector[above] * factor[above, i]
+            vector[i] /= factor[i, i]
+        if bottom < k:
+            a, b, c, d = top, top + 1, top + 2, top + 3
+            xa, xb, xc, xd = vector[a], vector[b], vector[c], vector[d]
+            for j in range(unsigned(bottom), unsigned(k)):
+                vector[j] -= (
+                    xa * factor[a, j] + xb * factor[b, j] + xc * factor[c, j] + xd * factor[d, j]
+                )
 
 
 @kernel(reorder=True, inner=True)
 def backward(factor: Floats, k: int, vector: Floats) -> None:
-    """Overwrite the vector with the solution of ``factor x = vector``."""
-    for i in range(k - 1, -1, -1):
-        value = 0.0
-        for j in range(unsigned(i + 1), unsigned(k)):
-            value += factor[i, j] * vector[j]
-        vector[i] = (vector[i] - value) / factor[i, i]
+    """Overwrite the vector with the solution of ``factor x = vector``, four rows at a time."""
+    for top in range((k - 1) // 4 * 4, -1, -4):
+        bottom = min(top + 4, k)
+        if bottom < k:
+            sa = sb = sc = sd = 0.0
+            for j in range(unsigned(bottom), unsigned(k)):
+                sa += factor[top, j] * vector[j]
+                sb += factor[top + 1, j] * vector[j]
+                sc += factor[top + 2, j] * vector[j]
+                sd += factor[top + 3, j] * vector[j]
+            vector[top] -= sa
+            vector[top + 1] -= sb
+            vector[top + 2] -= sc
+            vector[top + 3] -= sd
+        for i in range(bottom - 1, top - 1, -1):
+            for below in range(i + 1, bottom):
+                vector[i] -= factor[i, below] * vector[below]
+            vector[i] /= factor[i, i]
 
 
 @kernel(reorder=True, inner=True)
