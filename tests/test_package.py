@@ -32,6 +32,12 @@ def test_importing_loads_no_heavy_library():
     assert not {"numba", "matplotlib", "sklearn", "pandas"} & set(loaded)
 
 
+def test_a_dense_fit_loads_only_what_it_needs():
+    loaded = python("-c", FIT + "; import sys; print(*sys.modules)").split()
+    assert "numba" in loaded
+    assert not {"scipy.optimize", "scipy.sparse", "flint", "matplotlib"} & set(loaded)
+
+
 def test_every_public_name_resolves():
     assert all(getattr(lw, name) is not None for name in dir(lw))
     with pytest.raises(AttributeError, match="lassso"):

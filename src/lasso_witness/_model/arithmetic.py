@@ -15,7 +15,7 @@ from contextlib import contextmanager
 from typing import ParamSpec, TypeVar
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
@@ -119,7 +119,7 @@ def _holds_subnormal(value: object) -> bool:
         if numbers.dtype != np.float64:
             return False
         return bool(np.any((numbers != 0) & (np.abs(numbers) < sys.float_info.min)))
-    if isinstance(value, sparse.sparray):
+    if isinstance(value, scipy.sparse.sparray):
         return _holds_subnormal(value.data)
     if dataclasses.is_dataclass(value):
         return _holds_subnormal([getattr(value, field.name) for field in dataclasses.fields(value)])

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize_scalar
+import scipy
 
 from .._model.checked_loss import CheckedLoss, weighted_gram
 from .._model.penalty import shrink
@@ -177,7 +177,9 @@ class _Line:
 
     def _refine(self, length: float) -> float:
         """Find the minimum along the step. It puts a Huber residual where it has curvature."""
-        best = minimize_scalar(self.value, bounds=(0, 2 * length), options={"xatol": 1e-8 * length})
+        best = scipy.optimize.minimize_scalar(
+            self.value, bounds=(0, 2 * length), options={"xatol": 1e-8 * length}
+        )
         return float(best.x) if best.fun < self.value(length) else length
 
 
