@@ -115,11 +115,12 @@ def vet(claims: Claims, working_set: WorkingSet) -> Vetted:
         raise ValueError(msg)
     places, size = working_set.locate(claims.columns)
     columns = working_set.columns[:size]
-    support = _laid_out(claims.support, places, (len(lams), size)) != 0
+    support = _laid_out(claims.support, places, (len(lams), size)).astype(bool)
     signs = np.sign(_laid_out(claims.signs, places, support.shape))
 
     signed = penalty.signed[columns]
-    support &= np.where(signed, np.abs(signs) == 1, ~penalty.excluded[columns])
+    support &= ~signed | (np.abs(signs) == 1)
+    support &= ~penalty.excluded[columns]
     if penalty.positive is not None:
         support &= (signs > 0) | ~penalty.positive[columns]
     if scaled.shift is not None:
