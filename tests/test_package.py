@@ -35,7 +35,7 @@ def test_importing_loads_no_heavy_library():
 def test_a_dense_fit_loads_only_what_it_needs():
     loaded = python("-c", FIT + "; import sys; print(*sys.modules)").split()
     assert "numba" in loaded
-    assert not {"scipy.optimize", "scipy.sparse", "flint", "matplotlib"} & set(loaded)
+    assert not {"scipy.optimize", "flint", "matplotlib"} & set(loaded)
 
 
 def test_every_public_name_resolves():

@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
@@ -32,6 +33,11 @@ def problem(n=60, p=6):
 @parametrize_with_checks(BOTH)
 def test_scikit_learn_checks(estimator, check, monkeypatch):
     monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # or one check skips itself
+    if sklearn.__version__.startswith("1.6.") and "weight_equivalence" in check.func.__name__:
+        # This version merges three classes into two by the first row's, after it has shuffled the
+        # rows of one of the two fits, so that they get different responses.
+        merge = "sklearn.utils.estimator_checks._enforce_estimator_tags_y"
+        monkeypatch.setattr(merge, lambda _, y: np.minimum(y, 1))
     check(estimator)
 
 
