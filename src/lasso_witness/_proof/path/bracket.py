@@ -38,6 +38,7 @@ class Bracket(NamedTuple):
 def bracket(tiers: ExactTiers, bounds: KnotEnclosure, row: int, budget: Budget) -> Bracket | None:
     """Prove a simple knot, or a point that is no knot, on the basis that its patterns share."""
     line, lam = _Line(tiers, bounds, row, budget), float(bounds.points.lams[row])
+    wanted: list[dict[int, int]]
     if not bounds.points.is_knot[row]:
         ends, wanted = [lam], [{}]
     else:

@@ -52,7 +52,8 @@ class Points:
     @property
     def supports(self) -> Mask:
         """Mark the union of the two bases at each point."""
-        return (self.above != 0) | (self.below != 0) | self.free
+        union: Mask = (self.above != 0) | (self.below != 0) | self.free
+        return union
 
     def take(self, rows: slice, least: int) -> "Points":
         """Keep a run of points, and the places up to the last in use but at least so many."""
@@ -60,8 +61,8 @@ class Points:
         used = np.flatnonzero((above | below).any(axis=0) | self.free)
         size = max(int(used.max(initial=-1)) + 1, least)
         patterns = above[:, :size], below[:, :size], self.coefs[rows, :size], self.free[:size]
-        kinds = self.is_knot[rows], self.is_handover[rows]
-        return Points(self.lams[rows], *kinds, *patterns, self.stand_in)
+        lams, is_knot, is_handover = self.lams[rows], self.is_knot[rows], self.is_handover[rows]
+        return Points(lams, is_knot, is_handover, *patterns, self.stand_in)
 
 
 class KnotEnclosure:

@@ -30,7 +30,8 @@ class Position(NamedTuple):
         """Interpolate values that are given at the knots. Underflow loses no sign."""
         upper, lower = rows[self.upper], rows[self.lower]
         mixed = self.upper_share * upper + self.lower_share * lower
-        return np.where(mixed == 0, np.sign(np.sign(upper) + np.sign(lower)) * math.ulp(0), mixed)
+        specks: Floats = np.sign(np.sign(upper) + np.sign(lower)) * math.ulp(0)
+        return np.where(mixed == 0, specks, mixed)
 
 
 def locate(rising: Floats, value: float) -> Position:

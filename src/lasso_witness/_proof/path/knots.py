@@ -68,7 +68,8 @@ class Knots:
     @classmethod
     def unproved(cls, count: int) -> "Knots":
         """Return a record in which nothing is proved yet."""
-        return cls(np.zeros(count, dtype=bool), *(np.full(count, math.nan) for _ in range(3)))
+        low, high, coef_errors = np.full((3, count), math.nan)
+        return cls(np.zeros(count, dtype=bool), low, high, coef_errors)
 
 
 def prove_knots(
