@@ -20,7 +20,7 @@ ALL_ROWS = slice(None)
 # Below this many entries, a copy of a tall X costs less than reading it in strips.
 _TALL_ENTRIES = 2**20
 _TALL_RATIO = 8
-_LINE = 8  # floats in a cache line
+LINE_FLOATS = 8  # floats in a cache line
 _RUN = 2**16  # sparse columns whose indices are converted at once
 _MOST_SPARSE_ROWS = 2**31  # kernels number the rows with 32 bits
 
@@ -141,7 +141,7 @@ class Dense(Operator):
     def tiles(self, width: int) -> Iterator[tuple[slice, slice]]:
         if self._by_columns:
             return super().tiles(width)
-        return ((slice(width), rows) for rows in self.strips(width, _LINE))
+        return ((slice(width), rows) for rows in self.strips(width, LINE_FLOATS))
 
     def correlate(self, vectors: Floats) -> Floats:
         products: Floats = vectors @ self.matrix
@@ -190,7 +190,7 @@ class Dense(Operator):
         return np.arange(self.n), self.matrix[:, j]
 
     def compressed(self) -> Iterator[tuple[slice, Floats, Any, Any]]:
-        width = min(self.p, max(_LINE, BLOCK_ENTRIES // self.n))
+        width = min(self.p, max(LINE_FLOATS, BLOCK_ENTRIES // self.n))
         rows, starts = (
             np.tile(np.arange(self.n, dtype=np.int32), width),
             self.n * np.arange(width + 1),

@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from .._model.jit import aligned
+from .._model.operators import LINE_FLOATS
 from .._model.scaled import ScaledProblem
 from .._proof.floating.cholesky import cholesky, enlarge, guess_eigenvalue
 from .._support.arrays import Floats, Indices, Mask
@@ -17,7 +18,6 @@ from . import kernels
 _LEAST_ROUNDS = 100
 _NOISE = 2.0**-48  # a gradient's rounding error, relative to the norms of its column and y
 _LOOKS_DEPENDENT = 1e-8
-_LINE = 8  # floats in a cache line
 # One call of the kernel covers about this many Gram entries; returning lets an interrupt through.
 _ENTRIES_A_CALL = 2**22
 
@@ -53,7 +53,7 @@ class ActiveSet:
         self.coef = np.concatenate([self.coef, np.zeros(size - old)])
         self.factored = np.concatenate([self.factored, np.zeros(size - old, dtype=bool)])
         if size > len(self.order):
-            room = 2 * _LINE * (size // _LINE + 1)
+            room = 2 * LINE_FLOATS * (size // LINE_FLOATS + 1)
             self.order = np.concatenate([self.order, np.arange(len(self.order), room)])
             self._scratch = aligned(4 * room).reshape(4, room)
         if old:

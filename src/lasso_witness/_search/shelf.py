@@ -8,10 +8,10 @@ import numpy as np
 from .._model.jit import InIndices, InRows, InVector, OutMatrix, aligned, kernel, unsigned
 from .._model.operators import Dense
 from .._model.scaled import ScaledProblem
+from .._proof.floating.working_set import LEAST_STRIP
 from .._support.arrays import Floats, Indices, Mask, Matrix
 
 NO_ROWS = np.empty(0, np.int32)
-_LEAST_STRIP = 512  # strips of fewer rows make poor use of the matrix product
 
 
 class Packed(NamedTuple):
@@ -72,7 +72,7 @@ class _DenseShelf(Shelf):
     def gram(self, weights: Floats) -> Floats:
         X, size, root = self._scaled.X, len(self.columns), np.sqrt(weights)
         gram = np.zeros((size, size))
-        for rows in X.strips(size, _LEAST_STRIP if X.tall else X.n):
+        for rows in X.strips(size, LEAST_STRIP if X.tall else X.n):
             strip = self.block[:, rows] * root[rows]
             gram += strip @ strip.T
         return gram

@@ -43,8 +43,7 @@ class SmoothSearch(PathSearch):
 
     def one(self, lam: float) -> Candidates:
         """Solve at one penalty."""
-        size = self._come_near(lam)
-        self._choose(size, _NEAR, _LEAST_ROOM + self._selected() // 2)
+        self._expect(self._come_near(lam))
         return next(self._until_feasible(np.array([0]), np.array([lam])))
 
     def _products(self) -> Floats:

@@ -8,9 +8,9 @@ import math
 
 from ..._model.jit import Count, InIndices, InMatrix, InVector, OutMatrix, aligned, kernel, unsigned
 from ..._model.jit import multiply_add as mad
+from ..._model.operators import LINE_FLOATS
 from ..._support.arrays import Floats, Indices
 
-_LINE = 8  # floats in a cache line
 _PANEL = 16  # rows computed for each reading of the finished ones; a constant compiles best
 _LEAST_SPARE, _MOST_SPARE = 32, 256  # rows of room, so that a growing matrix is seldom copied
 _ROWS_A_CALL = 256  # returning to Python lets an interrupt through
@@ -19,7 +19,7 @@ _ROWS_A_CALL = 256  # returning to Python lets an interrupt through
 def square_buffer(size: int) -> Floats:
     """Return room for a square matrix, with each row starting a cache line."""
     # An odd number of lines in a row keeps a column's entries from sharing cache sets.
-    size = _LINE * (-(-size // _LINE) | 1)
+    size = LINE_FLOATS * (-(-size // LINE_FLOATS) | 1)
     buffer: Floats = aligned(size * size).reshape(size, size)
     return buffer
 
@@ -53,7 +53,7 @@ def cholesky(gram: Floats, places: Indices, diagonal: Floats, least: Floats, out
     becomes zero, which leaves the factor of the other rows and columns.
     """
     k = len(places)
-    padded = -(-k // _LINE) * _LINE
+    padded = -(-k // LINE_FLOATS) * LINE_FLOATS
     for first in range(0, padded, _ROWS_A_CALL):
         _factor_rows(gram, places, diagonal, least, out, padded, first, first + _ROWS_A_CALL)
     return out.diagonal()[:k]
