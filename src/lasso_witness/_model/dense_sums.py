@@ -22,8 +22,8 @@ def survey_columns(
     columns: InMatrix, weights: InVector, vector: InVector, squares: OutVector, products: OutVector
 ) -> None:
     """Fill in each column's weighted sum of squares and its plain product with a vector."""
-    for first in range(0, len(columns), 4):
-        four = _four_from(first, len(columns))
+    for first in range((len(columns) + 3) // 4):
+        four = four_apart(first, len(columns))
         square_sums = product_sums = _ZEROS
         for i in range(len(vector)):
             a, b, c, d = _entries(columns, four, i)
@@ -39,11 +39,12 @@ def survey_rows(
 ) -> None:
     """Do as `survey_columns` for a matrix that is stored by rows, adding to the last two arrays."""
     whole = len(rows) - len(rows) % 4
-    for i in range(0, whole, 4):
-        wa, wb, wc, wd = weights[i], weights[i + 1], weights[i + 2], weights[i + 3]
-        va, vb, vc, vd = vector[i], vector[i + 1], vector[i + 2], vector[i + 3]
+    for i in range(whole // 4):
+        four = four_apart(i, whole)
+        wa, wb, wc, wd = weights[four[0]], weights[four[1]], weights[four[2]], weights[four[3]]
+        va, vb, vc, vd = vector[four[0]], vector[four[1]], vector[four[2]], vector[four[3]]
         for j in range(len(squares)):
-            a, b, c, d = rows[i, j], rows[i + 1, j], rows[i + 2, j], rows[i + 3, j]
+            a, b, c, d = _entries(rows, four, j)
             squares[j] += a * a * wa + b * b * wb + c * c * wc + d * d * wd
             products[j] += a * va + b * vb + c * vc + d * vd
     for i in range(whole, len(rows)):
@@ -113,6 +114,13 @@ def fill_gram(block: InMatrix, out: OutMatrix) -> None:
     for row in range(size):
         for column in range(row):
             out[column, row] = out[row, column]
+
+
+@kernel(inner=True)
+def four_apart(first: int, count: int) -> tuple[int, int, int, int]:
+    """Take a line from each quarter. Memory serves four long streams faster than short ones."""
+    step, last = (count + 3) // 4, count - 1
+    return first, min(first + step, last), min(first + 2 * step, last), min(first + 3 * step, last)
 
 
 @kernel(inner=True)

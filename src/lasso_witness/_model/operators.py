@@ -333,18 +333,17 @@ class Sparse(Operator):
         self._column_cost = 1 + matrix.nnz // self.p + self.n // 16
 
     def correlate(self, vectors: Floats) -> Floats:
-        return np.ascontiguousarray((self._transpose @ vectors.T).T)
+        if vectors.shape != (1, self.n):
+            return np.ascontiguousarray((self._transpose @ vectors.T).T)
+        return self._sums(None, vectors[0].astype(np.float64), np.empty(0))[None]
 
     def norms(self) -> Floats:
         lengths: Floats = np.sqrt(self.matrix.power(2).sum(axis=0))
         return lengths
 
     def survey(self, weights: Floats | None, vector: Floats) -> tuple[Floats, Floats]:
-        squares, products = np.zeros(self.p), np.zeros(self.p)
-        weights = np.empty(0) if weights is None else weights
-        for part, values, rows, starts in self.compressed():
-            sparse_sums.survey(values, rows, starts, weights, vector, squares[part], products[part])
-        return squares, products
+        squares = np.empty(self.p)
+        return squares, self._sums(weights, vector, squares)
 
     def gather(self, columns: Indices, shift: Floats | None, rows: slice = ALL_ROWS) -> Any:
         if shift is None:
@@ -392,6 +391,12 @@ class Sparse(Operator):
     def may_be_non_zero(self) -> Mask:
         stored: Mask = self.matrix.indptr[1:] > self.matrix.indptr[:-1]
         return stored
+
+    def _sums(self, weights: Floats | None, vector: Floats, squares: Floats) -> Floats:
+        products, weights = np.empty(self.p), np.empty(0) if weights is None else weights
+        for part, values, rows, starts in self.compressed():
+            sparse_sums.survey(values, rows, starts, weights, vector, squares[part], products[part])
+        return products
 
 
 def as_operator(matrix: Matrix) -> Operator:

@@ -7,11 +7,14 @@ that NumPy's wrapper makes, which at our sizes cost as much as the arithmetic.
 import math
 
 from ..._model.jit import Count, InIndices, InMatrix, InVector, OutMatrix, aligned, kernel, unsigned
-from ..._model.jit import multiply_add as mad
+from ..._model.lanes import DOUBLES, Lanes, load, spread, store
+from ..._model.lanes import add_products as add
 from ..._model.operators import LINE_FLOATS
 from ..._support.arrays import Floats, Indices
 
-_PANEL = 16  # rows computed for each reading of the finished ones; a constant compiles best
+_TILE = 2 * DOUBLES  # four rows of this many columns stay in registers
+# A panel of rows is computed for each reading of the finished ones, which come so many at a time.
+_PANEL, _DEPTH = 64, 32
 _LEAST_SPARE, _MOST_SPARE = 32, 256  # rows of room, so that a growing matrix is seldom copied
 _ROWS_A_CALL = 256  # returning to Python lets an interrupt through
 
@@ -19,8 +22,8 @@ _ROWS_A_CALL = 256  # returning to Python lets an interrupt through
 def square_buffer(size: int) -> Floats:
     """Return room for a square matrix, with each row starting a cache line."""
     # An odd number of lines in a row keeps a column's entries from sharing cache sets.
-    size = LINE_FLOATS * (-(-size // LINE_FLOATS) | 1)
-    buffer: Floats = aligned(size * size).reshape(size, size)
+    rows = _in_whole_tiles(size)
+    buffer: Floats = aligned(rows * (rows + LINE_FLOATS)).reshape(rows, rows + LINE_FLOATS)
     return buffer
 
 
@@ -53,10 +56,17 @@ def cholesky(gram: Floats, places: Indices, diagonal: Floats, least: Floats, out
     becomes zero, which leaves the factor of the other rows and columns.
     """
     k = len(places)
-    padded = -(-k // LINE_FLOATS) * LINE_FLOATS
-    for first in range(0, padded, _ROWS_A_CALL):
+    padded = _in_whole_tiles(k)
+    if padded > min(out.shape):
+        msg = f"A buffer of shape {out.shape} has no room for a factor of {k} rows."
+        raise ValueError(msg)
+    for first in range(0, k, _ROWS_A_CALL):
         _factor_rows(gram, places, diagonal, least, out, padded, first, first + _ROWS_A_CALL)
     return out.diagonal()[:k]
+
+
+def _in_whole_tiles(size: int) -> int:
+    return -(-size // (2 * LINE_FLOATS)) * 2 * LINE_FLOATS
 
 
 @kernel()
@@ -71,41 +81,51 @@ def _factor_rows(
     last: Count,
 ) -> None:
     """Compute some rows from those above. Entries left of the diagonal are scratch."""
-    k, end = len(places), unsigned(padded)
-    for top in range(first, min(last, padded), _PANEL):
-        bottom, start = min(top + _PANEL, padded), unsigned(top)
+    k = len(places)
+    for top in range(first, min(last, k), _PANEL):
+        bottom = min(top + _PANEL, (k + 3) // 4 * 4)
         for i in range(top, bottom):
-            for j in range(start, end):
-                out[i, j] = 0.0
+            for j in range(i - i % _TILE, padded, DOUBLES):
+                store(out, (i, j), spread(0.0))
             if i < k:
                 for j in range(unsigned(i), unsigned(k)):
                     out[i, j] = gram[unsigned(places[i]), unsigned(places[j])]
                 out[i, i] = diagonal[i]
-        for source in range(0, bottom, 4):
-            for i in range(max(source, top), source + 4):
-                for above in range(source, i):
-                    multiple = out[above, i]
-                    for j in range(start, end):
-                        out[i, j] -= multiple * out[above, j]
+        for source in range(0, top, _DEPTH):
+            for j in range(top, padded, _TILE):
+                for i in range(top, min(bottom, j + _TILE), 4):
+                    _subtract_from_tile(out, source, source + _DEPTH, i, j)
+        for four in range(top, bottom, 4):
+            start = four - four % _TILE
+            for j in range(start, padded, _TILE):
+                _subtract_from_tile(out, top, four, four, j)
+            for i in range(four, four + 4):
+                for above in range(four, i):
+                    multiple = spread(-out[above, i])
+                    for j in range(start, padded, DOUBLES):
+                        store(out, (i, j), add(multiple, load(out, (above, j)), load(out, (i, j))))
                 scale = 1 / math.sqrt(out[i, i]) if i < k and out[i, i] > least[i] else 0.0
-                for j in range(start, end):
-                    out[i, j] *= scale
-            for target in range(max(source + 4, top), bottom, 4):
-                _subtract_four(out, source, target, start, end)
+                for j in range(start, padded, DOUBLES):
+                    store(out, (i, j), load(out, (i, j)) * spread(scale))
 
 
 @kernel(inner=True)
-def _subtract_four(out: Floats, source: int, i: int, start: int, end: int) -> None:
-    """Take four finished rows out of four later ones, with the multiples held in registers."""
-    a, b, c, d = out[source], out[source + 1], out[source + 2], out[source + 3]
-    x0, x1, x2, x3 = out[i], out[i + 1], out[i + 2], out[i + 3]
-    a0, a1, a2, a3 = -a[i], -a[i + 1], -a[i + 2], -a[i + 3]
-    b0, b1, b2, b3 = -b[i], -b[i + 1], -b[i + 2], -b[i + 3]
-    c0, c1, c2, c3 = -c[i], -c[i + 1], -c[i + 2], -c[i + 3]
-    d0, d1, d2, d3 = -d[i], -d[i + 1], -d[i + 2], -d[i + 3]
-    for j in range(start, end):
-        aj, bj, cj, dj = a[j], b[j], c[j], d[j]
-        x0[j] = mad(a0, aj, mad(b0, bj, mad(c0, cj, mad(d0, dj, x0[j]))))
-        x1[j] = mad(a1, aj, mad(b1, bj, mad(c1, cj, mad(d1, dj, x1[j]))))
-        x2[j] = mad(a2, aj, mad(b2, bj, mad(c2, cj, mad(d2, dj, x2[j]))))
-        x3[j] = mad(a3, aj, mad(b3, bj, mad(c3, cj, mad(d3, dj, x3[j]))))
+def _subtract_from_tile(out: Floats, first: int, last: int, i: int, j: int) -> None:
+    """Take finished rows out of the four rows from i on, in the columns of the tile at j."""
+    a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = spread(0.0)
+    for row in range(unsigned(first), unsigned(last)):
+        left, right = load(out, (row, j)), load(out, (row, j + DOUBLES))
+        a, b = spread(out[row, unsigned(i)]), spread(out[row, unsigned(i + 1)])
+        c, d = spread(out[row, unsigned(i + 2)]), spread(out[row, unsigned(i + 3)])
+        a0, a1, b0, b1 = add(a, left, a0), add(a, right, a1), add(b, left, b0), add(b, right, b1)
+        c0, c1, d0, d1 = add(c, left, c0), add(c, right, c1), add(d, left, d0), add(d, right, d1)
+    _subtract(out, i, j, a0, a1)
+    _subtract(out, i + 1, j, b0, b1)
+    _subtract(out, i + 2, j, c0, c1)
+    _subtract(out, i + 3, j, d0, d1)
+
+
+@kernel(inner=True)
+def _subtract(out: Floats, i: int, j: int, left: Lanes, right: Lanes) -> None:
+    store(out, (i, j), load(out, (i, j)) - left)
+    store(out, (i, j + DOUBLES), load(out, (i, j + DOUBLES)) - right)
