@@ -26,6 +26,8 @@ def array(dtype: type, ndim: int = 1, *, writable: bool = False) -> Any:
 
 InVector: TypeAlias = Annotated[Floats, array(np.float64)]
 OutVector: TypeAlias = Annotated[Floats, array(np.float64, writable=True)]
+# This one may have any spacing, such as none for a number that is repeated.
+InSpaced: TypeAlias = Annotated[Floats, numba.types.Array(numba.float64, 1, "A", readonly=True)]
 InMatrix: TypeAlias = Annotated[Floats, array(np.float64, 2)]
 OutMatrix: TypeAlias = Annotated[Floats, array(np.float64, 2, writable=True)]
 InIndices: TypeAlias = Annotated[Indices, array(np.intp)]

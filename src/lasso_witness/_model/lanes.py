@@ -109,6 +109,20 @@ def store(_: Any, array: Any, place: Any, lanes: Any) -> Any:
     return numba.void(array, place, _Type(array.dtype)), generate
 
 
+@_instruction(lambda codes, place, lanes: np.copyto(_run(codes, place, DOUBLES), np.rint(lanes), "unsafe"))
+def store_codes(_: Any, codes: Any, place: Any, lanes: Any) -> Any:
+    """Round lanes of floats to the nearest 16-bit integers, which must be in range."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        # Beside this number floats are whole, and their last bits hold the integer itself.
+        whole = builder.fadd(arguments[2], arguments[2].type([1.5 * 2.0**52] * DOUBLES))
+        bits = builder.bitcast(whole, ir.VectorType(ir.IntType(64), DOUBLES))
+        short = builder.trunc(bits, ir.VectorType(ir.IntType(16), DOUBLES))
+        builder.store(short, _address(context, builder, signature.args, arguments, short.type), align=1)
+
+    return numba.void(codes, place, _Type(numba.float64)), generate
+
+
 @_instruction(lambda value: np.full(BYTES // np.asarray(value).itemsize, value))
 def spread(_: Any, value: Any) -> Any:
     """Put one number into every lane."""

@@ -49,9 +49,10 @@ class ActiveSet:
         old, size = len(self.coef), len(linear)
         self.gram, self.linear, self._lowest = gram, linear, lowest
         self._noise_level = _NOISE * size_of_y
-        self._penalty = np.concatenate([self._penalty, penalty[old:]])
-        self.coef = np.concatenate([self.coef, np.zeros(size - old)])
-        self.factored = np.concatenate([self.factored, np.zeros(size - old, dtype=bool)])
+        if size > old:
+            self._penalty = np.concatenate([self._penalty, penalty[old:]])
+            self.coef = np.concatenate([self.coef, np.zeros(size - old)])
+            self.factored = np.concatenate([self.factored, np.zeros(size - old, dtype=bool)])
         if size > len(self.order):
             room = 2 * LINE_FLOATS * (size // LINE_FLOATS + 1)
             self.order = np.concatenate([self.order, np.arange(len(self.order), room)])
@@ -75,13 +76,14 @@ class ActiveSet:
     ) -> None:
         """Extend to the given columns of a problem, with their penalties and allowed signs.
 
-        The ``exchanged`` places, which were at zero and penalised, now hold other columns.
+        The ``exchanged`` places are new or were at zero and penalised, and hold other columns now.
         """
         penalty = scaled.l1_weight[columns]
         penalty[scaled.penalty.excluded[columns]] = math.inf
-        if exchanged is not None:
-            self._penalty[exchanged] = penalty[exchanged]
+        known = len(self.coef)
         self.extend(gram, linear, penalty, scaled.penalty.lowest(columns), scaled.y_norm)
+        if known and exchanged is not None:
+            self._penalty[exchanged] = penalty[exchanged]
 
     def restart(self, coef: Floats) -> None:
         """Continue from other coefficients, or after ``linear`` has changed."""

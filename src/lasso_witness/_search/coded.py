@@ -4,10 +4,12 @@ Each column is weighted and scaled to a norm of about ``LEVELS``, so no entry ov
 rounding moves a column of n rows by about ``√n / 100,000`` of its norm. No proof sees these codes.
 """
 
+from collections.abc import Callable
 from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
+from .._model.dense_sums import four_apart
 from .._model.jit import (
     InMatrix,
     InSingles,
@@ -18,6 +20,7 @@ from .._model.jit import (
     kernel,
     unsigned,
 )
+from .._model.lanes import DOUBLES, SINGLES, add_products, load, load_codes, spread, store_codes, total
 from .._model.scaled import ScaledProblem
 from .._support.arrays import Floats
 from .sweeps import LEVELS, InCodes
@@ -25,17 +28,51 @@ from .sweeps import LEVELS, InCodes
 OutCodes: TypeAlias = Annotated[Any, array(np.int16, 2, writable=True)]
 OutWords: TypeAlias = Annotated[Any, array(np.int64, 2, writable=True)]
 
+_MOST_ENTRIES = 2**26  # the codes take at most 128 MiB
+_LINE = 16  # single-precision numbers in a cache line
 _BAND = 32  # codes in a cache line
 _RUN = 256  # columns of a band that are turned round at once
 
 
-def encode(scaled: ScaledProblem, root: Floats | None, length: int) -> Any:
-    """Return the columns, one to a row, padded with zeros to a length that four divides."""
-    X, n, p = scaled.X.matrix, scaled.n, scaled.p
+def suits(scaled: ScaledProblem) -> bool:
+    """Say whether X is an array in memory that is small enough to be coded."""
+    return isinstance(scaled.X.stored, np.ndarray) and scaled.n * scaled.p <= _MOST_ENTRIES
+
+
+def padded(n: int) -> int:
+    """Return the length of a coded column, or of a residual in single precision."""
+    return -(-n // _LINE) * _LINE
+
+
+def pulls(scaled: ScaledProblem) -> Callable[[Floats], Floats]:
+    """Return the quickest way to find lam times the dual vector for one residual after another."""
+    if not suits(scaled):
+        return lambda residual: scaled.guess(residual[None])[0] * scaled.inverse_l1_weight
+    codes, single = encode(scaled), np.zeros(padded(scaled.n), np.float32)
+    root = np.sqrt(scaled.weigh(np.ones(scaled.n))) / scaled.y_norm
+    unit = scaled.norm * scaled.inverse_l1_weight * (scaled.y_norm / LEVELS)
+
+    def from_codes(residual: Floats) -> Floats:
+        single[: len(root)] = residual * root
+        return correlate(codes, single, unit)
+
+    return from_codes
+
+
+def correlate(codes: Any, residual: Any, unit: Floats) -> Floats:
+    """Return the product of each coded column with a padded residual, times the column's unit."""
+    products = np.empty(len(codes))
+    _correlate(codes, residual, unit, products)
+    return products
+
+
+def encode(scaled: ScaledProblem) -> Any:
+    """Return the columns, one to a row, padded with zeros."""
+    X, n, p, length = scaled.X.matrix, scaled.n, scaled.p, padded(scaled.n)
     codes = aligned(scaled.width * length, np.int16).reshape(scaled.width, length)
     shift, scale = np.zeros(p) if scaled.shift is None else scaled.shift, LEVELS / scaled.norm
     roots = np.zeros(length)
-    roots[:n] = 1.0 if root is None else root
+    roots[:n] = 1.0 if scaled.row_weight is None else np.sqrt(scaled.row_weight)
     if X.flags.f_contiguous:
         _encode_columns(X.T, shift, scale, roots, codes)
     else:
@@ -51,11 +88,18 @@ def _encode_columns(
     columns: InMatrix, shift: InVector, scale: InVector, roots: InVector, codes: OutCodes
 ) -> None:
     p, n = columns.shape
-    for j in range(p):
-        for i in range(unsigned(n), unsigned(len(roots))):
-            codes[j, i] = 0
-        for i in range(n):
-            codes[j, i] = _code(columns[j, i], shift[j], roots[i], scale[j])
+    for first in range((p + 3) // 4):
+        four = four_apart(first, p)
+        for j in four:
+            for i in range(len(roots) - _LINE, len(roots), DOUBLES):
+                store_codes(codes, (j, i), spread(0.0))
+        for i in range(0, n - DOUBLES + 1, DOUBLES):
+            for j in four:
+                centred = load(columns, (j, i)) - spread(shift[unsigned(j)])
+                store_codes(codes, (j, i), centred * load(roots, i) * spread(scale[unsigned(j)]))
+        for j in four:
+            for i in range(unsigned(n - n % DOUBLES), unsigned(n)):
+                codes[j, i] = _code(columns[j, i], shift[j], roots[i], scale[j])
 
 
 @kernel()
@@ -91,16 +135,17 @@ def _code(entry: float, shift: float, root: float, scale: float) -> Any:
     return np.int32(np.rint((entry - shift) * root * scale))
 
 
-@kernel(reorder=True)
-def correlate(codes: InCodes, residual: InSingles, products: OutVector) -> None:
-    """Fill in the product of each coded column with the residual, four columns at a time."""
-    last = len(codes) - 1
-    for a in range(0, len(codes), 4):
-        b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
-        with_a = with_b = with_c = with_d = np.float32(0)
-        for i in range(len(residual)):
-            with_a += np.float32(codes[a, i]) * residual[i]
-            with_b += np.float32(codes[b, i]) * residual[i]
-            with_c += np.float32(codes[c, i]) * residual[i]
-            with_d += np.float32(codes[d, i]) * residual[i]
-        products[a], products[b], products[c], products[d] = with_a, with_b, with_c, with_d
+@kernel()
+def _correlate(codes: InCodes, residual: InSingles, unit: InVector, products: OutVector) -> None:
+    for first in range((len(codes) + 3) // 4):
+        a, b, c, d = four = four_apart(first, len(codes))
+        with_a = with_b = with_c = with_d = spread(np.float32(0))
+        for i in range(0, len(residual), SINGLES):
+            part = load(residual, i)
+            with_a = add_products(load_codes(codes, (a, i)), part, with_a)
+            with_b = add_products(load_codes(codes, (b, i)), part, with_b)
+            with_c = add_products(load_codes(codes, (c, i)), part, with_c)
+            with_d = add_products(load_codes(codes, (d, i)), part, with_d)
+        sums = total(with_a), total(with_b), total(with_c), total(with_d)
+        for line in range(4):
+            products[unsigned(four[line])] = sums[line] * unit[unsigned(four[line])]

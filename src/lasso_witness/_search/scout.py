@@ -6,7 +6,6 @@ scaled to unit norm. A poor guess costs time and nothing else.
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from typing import TypeAlias
 
 import numpy as np
@@ -17,23 +16,20 @@ from .._model.scaled import ScaledProblem
 from .._support.arrays import Floats, Indices
 from . import coded
 from .shelf import NO_ROWS, Packed
+from .shortlist import dual_sizes, most_promising
 from .sweeps import LEVELS, sweep_pairs, sweeps
 
 # Each column's threshold, ridge and least coefficient, for columns and a response of norm 1.
 Prices: TypeAlias = tuple[Floats, Floats, Floats]
 
 _MAX_ROUNDS = 12
-_LINE = 16  # single-precision numbers in a cache line
 # Sweeping this many times √p newcomers costs about as much as a pass over X.
 _NEWCOMERS = 5
 _LEAST_SPARE = 32
 # Single-precision copies of one column in this many add 3% to an X of single bytes.
 _STREAMED_SHARE = 128
-# A coded copy takes at most 128 MiB. It has too few passes to repay it unless lam_max is this many
-# times lam.
-_CODED_ENTRIES, CODED_DEPTH = 2**26, 8
-# A smaller X is read from the processor's cache about as quickly as its codes.
-UNCACHED_ENTRIES = 2**20
+# A coded copy has too few passes to repay it unless lam_max is this many times lam.
+CODED_DEPTH = 8
 
 
 class _Stock(ABC):
@@ -45,15 +41,11 @@ class _Stock(ABC):
     few_violators = 7
 
     def __init__(self, scaled: ScaledProblem) -> None:
-        self._scaled, self._length = scaled, -(-scaled.n // _LINE) * _LINE
+        self._scaled, self._length = scaled, coded.padded(scaled.n)
         self._root = None if scaled.row_weight is None else np.sqrt(scaled.row_weight)
         self._residual = aligned(self._length, np.float32)
-        self.start_from(scaled.y)
-
-    def start_from(self, residual: Floats) -> None:
-        """Replace the residual."""
-        n, weighted = self._scaled.n, residual if self._root is None else residual * self._root
-        self._residual[:n], self._residual[n:] = weighted / self._scaled.y_norm, 0
+        weighted = scaled.y if self._root is None else scaled.y * self._root
+        self._residual[: scaled.n], self._residual[scaled.n :] = weighted / scaled.y_norm, 0
 
     @abstractmethod
     def sweep(self, columns: Indices, kept: Indices, prices: Prices, coef: Floats) -> None:
@@ -87,17 +79,14 @@ class _CodedStock(_Stock):
 
     def __init__(self, scaled: ScaledProblem) -> None:
         super().__init__(scaled)
-        self._codes = coded.encode(scaled, self._root, self._length)
+        self._codes = coded.encode(scaled)
         self._unit = scaled.norm * (scaled.y_norm / LEVELS)
 
     def sweep(self, columns: Indices, kept: Indices, prices: Prices, coef: Floats) -> None:
         sweep_pairs(self._codes, columns, *prices, coef, self._residual, np.empty_like(columns))
 
     def products(self) -> Floats:
-        products = np.empty(len(self._codes))
-        coded.correlate(self._codes, self._residual, products)
-        products *= self._unit
-        return products
+        return coded.correlate(self._codes, self._residual, self._unit)
 
 
 class _DenseStock(_Stock):
@@ -146,39 +135,8 @@ class _SparseStock(_Stock):
 def _stock_for(scaled: ScaledProblem, size: Floats) -> _Stock:
     if not isinstance(scaled.X, Dense):
         return _SparseStock(scaled)
-    fits = scaled.n * scaled.p <= _CODED_ENTRIES and not isinstance(scaled.X, Streamed)
-    return _CodedStock(scaled) if fits and size.max() > CODED_DEPTH else _DenseStock(scaled)
-
-
-def rough_products(scaled: ScaledProblem) -> Callable[[Floats], Floats]:
-    """Return the quickest way to multiply many residuals, one at a time, with a dense array X."""
-    if not UNCACHED_ENTRIES < scaled.n * scaled.p <= _CODED_ENTRIES:
-        return lambda residual: scaled.guess(residual[None])[0]
-    stock = _CodedStock(scaled)
-
-    def products(residual: Floats) -> Floats:
-        stock.start_from(residual)
-        return stock.products()
-
-    return products
-
-
-def dual_sizes(scaled: ScaledProblem, products: Floats, lam: float) -> Floats:
-    """Turn the columns' products with a residual into the sizes of their duals."""
-    size = scaled.penalty.dual_size(products)
-    size *= scaled.inverse_l1_weight
-    size *= 1 / lam
-    return size
-
-
-def most_promising(scaled: ScaledProblem, size: Floats, level: float, room: int) -> Indices:
-    """List columns whose dual size is above a level, as many as there is room for."""
-    wanted = (size > level).nonzero()[0]
-    if len(wanted) > room:
-        gain = (1 - size[wanted]) * scaled.l1_weight[wanted] / scaled.norm[wanted]
-        wanted = wanted[gain.argpartition(room)[:room]]
-        wanted.sort()
-    return wanted
+    repaid = coded.suits(scaled) and size.max() > CODED_DEPTH
+    return _CodedStock(scaled) if repaid else _DenseStock(scaled)
 
 
 def scout(

@@ -14,7 +14,8 @@ from .._proof.floating.working_set import Evaluation, WorkingSet
 from .._support.arrays import Floats, Indices, Mask
 from . import sketch
 from .active_set import ActiveSet
-from .scout import dual_sizes, most_promising, scout
+from .scout import scout
+from .shortlist import dual_sizes, most_promising
 
 # Duals this close to 1 are left to the proof: they are usually exact copies of selected columns.
 VIOLATION = 1 + 2.0**-40
@@ -129,13 +130,20 @@ class Search(PathSearch):
         super().__init__(working_set)
         self._solver = ActiveSet()
         self.widest = np.inf
+        # The columns and coefficients of the last answer, if the solver has yet to hear of it.
+        self._sketched: tuple[Indices, Floats] | None = None
 
     def one(self, lam: float, start: tuple[Indices, Floats] | None = None) -> Candidates:
         """Solve at one penalty, from the given columns and coefficients or the last answer."""
         scaled, working_set = self._scaled, self._working_set
+        positions, lams = np.array([0]), np.array([lam])
+        start, self._sketched = start or self._sketched, None
         if start is None and len(working_set) == len(scaled.penalty.unpenalised):
             if max(scaled.n, scaled.p) * scaled.p**2 < WHOLE_GRAM:
                 working_set.add(np.arange(scaled.p))
+            elif sketch.suits_one(scaled):
+                ahead = sketch.Sketch(scaled)
+                return next(self._check(ahead, ahead.reach(lam), positions, lams))
             elif scaled.X.tall or scaled.n * scaled.p < SCOUT_ENTRIES:
                 self._grow(dual_sizes(scaled, scaled.with_y, lam))
             else:
@@ -144,7 +152,7 @@ class Search(PathSearch):
             if np.count_nonzero(start[1]) > self.widest:
                 raise TooWideError
             self._start_from(*start)
-        return next(self._until_feasible(np.array([0]), np.array([lam])))
+        return next(self._until_feasible(positions, lams))
 
     def many(self, lams: Floats) -> Iterator[Candidates]:
         """Solve at decreasing penalties, in a few large batches where a sketch can run ahead."""
@@ -152,43 +160,45 @@ class Search(PathSearch):
         if not sketch.suits(scaled, lams):
             yield from super().many(lams)
             return
-        ahead = sketch.Sketch(scaled, lams[0])
+        ahead = sketch.Sketch(scaled)
         most = min(_SKETCHED_BATCH, max(self._batch, _SKETCHED_WORK // (scaled.n * scaled.p)))
         widest = max(1, min(most, _BATCH_ENTRIES // max(scaled.n, scaled.p // 4)))
         for first in range(0, len(lams), widest):
             positions = np.arange(first, min(first + widest, len(lams)))
-            coefs, support = self._lay_out(ahead.follow(lams[positions]), len(positions))
-            point = self._working_set.evaluate(lams[positions], coefs)
-            found = Candidates(positions, point, support, ahead.solver.conditioning())
-            inside = scaled.penalty.dual_size(point.dual[:, point.columns], point.columns)
-            inside[support] = 0.0
-            failed = np.maximum(point.outside, inside.max(axis=1, initial=0.0)) > VIOLATION
-            if not failed.any():
-                yield found
-                continue
-            wanted = scaled.penalty.dual_size(point.dual[failed]).max(axis=0)
-            if not failed.all():
-                yield found.take((~failed).nonzero()[0])
-            self._grow(wanted)
-            self._start_from(point.columns, coefs[failed.argmax()])
-            yield from self._until_feasible(positions[failed], lams[positions[failed]])
+            yield from self._check(ahead, ahead.follow(lams[positions]), positions, lams[positions])
+
+    def _check(
+        self, ahead: sketch.Sketch, stretches: list[sketch.Stretch], positions: Indices, lams: Floats
+    ) -> Iterator[Candidates]:
+        """Yield a sketch's answers that no column violates, and then mend the others."""
+        penalty, (coefs, support) = self._scaled.penalty, self._lay_out(stretches, len(lams))
+        point = self._working_set.evaluate(lams, coefs)
+        found = Candidates(positions, point, support, ahead.solver.conditioning())
+        inside = penalty.dual_size(point.dual[:, point.columns], point.columns)
+        inside[support] = 0.0
+        failed = np.maximum(point.outside, inside.max(axis=1, initial=0.0)) > VIOLATION
+        if not failed.any():
+            self._sketched = point.columns, coefs[-1]
+            yield found
+            return
+        wanted = penalty.dual_size(point.dual[failed]).max(axis=0)
+        if not failed.all():
+            yield found.take((~failed).nonzero()[0])
+        self._grow(wanted)
+        self._start_from(point.columns, coefs[failed.argmax()])
+        yield from self._until_feasible(positions[failed], lams[failed])
 
     def _lay_out(self, stretches: list[sketch.Stretch], count: int) -> tuple[Floats, Mask]:
         """Bring the columns that a sketch selected into the working set, with its answers."""
-        places = self._working_set.include(np.concatenate([each.columns for each in stretches]))
+        selected = [stretch.columns[stretch.used] for stretch in stretches]
+        places = self._working_set.include(np.concatenate(selected))
         coefs = np.zeros((count, len(self._working_set)))
         support = np.zeros(coefs.shape, dtype=bool)
-        for stretch in stretches:
-            rows, width = (
-                slice(stretch.first, stretch.first + len(stretch.coefs)),
-                len(stretch.places),
-            )
-            coefs[rows], support[rows] = 0.0, False
-            coefs[rows, places[:width]], support[rows, places[:width]] = (
-                stretch.coefs,
-                stretch.support,
-            )
-            places = places[width:]
+        ends = [*(stretch.first for stretch in stretches[1:]), count]
+        for (first, _, its_coefs, its_support, used), end, columns in zip(stretches, ends, selected, strict=True):
+            own, places = places[: len(columns)], places[len(columns) :]
+            coefs[first:end, own] = its_coefs[: end - first, used]
+            support[first:end, own] = its_support[: end - first, used]
         return coefs, support
 
     def _start_from(self, columns: Indices, values: Floats) -> None:

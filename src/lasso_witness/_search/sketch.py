@@ -1,8 +1,8 @@
-"""Run ahead along a path without the verifier, so that it can judge many penalties at once.
+"""Run ahead of the verifier on a few columns, and exchange idle ones for those about to enter.
 
-The sketch keeps its own few columns, and exchanges idle ones for those about to enter. It looks at
-all of X only at the end of each stretch of penalties, with one residual. So it can miss a column
-that comes and goes within a stretch, which the search then finds. Penalties are in scaled units.
+Along a path the sketch looks at all of X only at the end of each stretch of penalties, with one
+residual, and the verifier then judges many penalties at once. So the sketch can miss a column that
+comes and goes within a stretch, which the search then finds. Penalties are in scaled units.
 """
 
 from typing import NamedTuple
@@ -12,12 +12,17 @@ import numpy as np
 from .._model.scaled import ScaledProblem
 from .._proof.floating.cholesky import enlarge
 from .._support.arrays import Floats, Indices, Mask
+from . import coded, sketch_kernels
 from .active_set import ActiveSet
-from .scout import rough_products
+from .shortlist import most_promising
 
 # A stretch spans at most this ratio of penalties. Where the support is large, solving again costs
 # more than a pass over X, and the stretches are shorter.
 _LONG_SPAN, _SHORT_SPAN, _LARGE_SUPPORT = 0.44, 0.7, 100
+# On the way to a single penalty, the stages fall by this ratio, but there are at most so many.
+_STAGE_RATIO, _MAX_STAGES = 0.3, 12
+# With more rows than this, the scout's sweeps cost less than the sketch's Gram matrices.
+SHORT_ROWS = 128
 # Columns are kept at hand if their dual size is, or is about to be, above this.
 _NEAR = 0.9
 # Besides those in use there is room for this many columns, and this share of the support.
@@ -38,10 +43,10 @@ class Stretch(NamedTuple):
     """Answers at consecutive penalties, one to a row, from the position ``first`` on."""
 
     first: int
-    places: Indices  # where the sketch held the columns
-    columns: Indices
+    columns: Indices  # all that the sketch held
     coefs: Floats
     support: Mask
+    used: Mask  # the columns that are in some support
 
 
 def suits(scaled: ScaledProblem, lams: Floats) -> bool:
@@ -58,36 +63,58 @@ def suits(scaled: ScaledProblem, lams: Floats) -> bool:
     return bool(lams[0] > _LONG_SPAN * top and (lams[1:] > _LONG_SPAN * lams[:-1]).all())
 
 
+def suits_one(scaled: ScaledProblem) -> bool:
+    """Say whether X is an array with so few rows that no support is costly to solve on."""
+    return scaled.n <= SHORT_ROWS and scaled.ridge is None and coded.suits(scaled)
+
+
 class Sketch:
     """Guesses the solutions for the squared loss at decreasing penalties."""
 
-    def __init__(self, scaled: ScaledProblem, first_lam: float) -> None:
-        self._scaled, self.solver = scaled, ActiveSet()
-        self._columns: Indices = np.empty(0, dtype=np.intp)
+    def __init__(self, scaled: ScaledProblem) -> None:
+        self._scaled, self.solver, penalty = scaled, ActiveSet(), scaled.penalty
+        self._columns, self._size = np.empty(scaled.width, np.intp), 0
+        self._place_of = np.full(scaled.width, -1)
         self._block, self._gram = np.empty((0, scaled.n)), np.empty((0, 0))
+        self._mirror = np.full(scaled.width, -1.0) if penalty.positive is None else penalty.positive - 1.0
         # The latest penalty with lam times its dual vector, and the same for the one before it.
-        self._lam, self._pull = first_lam, scaled.with_y * scaled.inverse_l1_weight
+        self._pull = scaled.with_y * scaled.inverse_l1_weight
+        self._lam = float(penalty.dual_size(self._pull).max())
         self._before = np.inf, self._pull
-        self._complete, first = scaled.p <= _FEW_COLUMNS, scaled.penalty.unpenalised
+        self._complete, first = scaled.p <= _FEW_COLUMNS, penalty.unpenalised
         if self._complete:
-            first = np.concatenate([first, scaled.penalty.penalised.nonzero()[0]])
+            first = np.concatenate([first, penalty.penalised.nonzero()[0]])
         else:
-            self._products = rough_products(scaled)
-        self._take_in(first, first[:0])
+            self._pulls = coded.pulls(scaled)
+        self._take_in(first.copy(), np.empty(0, dtype=bool))
+
+    def reach(self, lam: float) -> list[Stretch]:
+        """Solve at one penalty, coming down to it in stages that need not be right."""
+        if self._complete:
+            return [self._solve(np.array([lam]), 0)]
+        stages = np.ceil(np.log(lam / self._lam) / np.log(_STAGE_RATIO))
+        stages = int(min(stages, _MAX_STAGES)) if stages > 1 else 1
+        ratio = (self._lam / lam) ** (1 / stages)
+        for left in range(stages - 1, -_MAX_RETURNS, -1):
+            stage = lam * ratio ** max(left, 0)
+            self._prepare(stage, self.solver.factored)
+            self.solver.solve(stage)
+            self._look_around(stage)
+            if left <= 0 and not self._violators():
+                break
+        coef, support = self.solver.coef, self.solver.factored
+        return [Stretch(0, self._columns[: self._size], coef[None], support[None], support)]
 
     def follow(self, lams: Floats) -> list[Stretch]:
         """Solve at the next penalties. Where stretches overlap, the later one is better."""
         if self._complete:
             return [self._solve(lams, 0)]
         stretches: list[Stretch] = []
-        used, end, returns = self.solver.factored.nonzero()[0], 0, 0
+        used, end, returns = self.solver.factored, 0, 0
         while True:
-            size = self._scaled.penalty.dual_size(self._pull)
-            size[self._columns[used]] = 0.0
-            violators = np.count_nonzero(size > _CLEAR_VIOLATION * self._lam)
             # A few violators are dealt with on the way, where they cost no pass of their own.
             tolerated = _FEW_VIOLATORS if end < len(lams) else 0
-            if stretches and violators > tolerated and returns < _MAX_RETURNS:
+            if stretches and returns < _MAX_RETURNS and self._violators() > tolerated:
                 returns += 1
             elif end < len(lams):
                 span = _LONG_SPAN if self.solver.k < _LARGE_SUPPORT else _SHORT_SPAN
@@ -95,83 +122,66 @@ class Sketch:
                 returns = 0
             else:
                 return stretches
-            places = self._prepare(lams[end - 1], size, used)
-            start = self._first_mistake(stretches[-1], lams, places) if stretches else 0
+            new, products = self._prepare(lams[end - 1], used)
+            start = self._first_mistake(stretches[-1], lams, new, products) if stretches else 0
             if start < end:
                 stretches.append(self._solve(lams[:end], start))
-                used = stretches[-1].places
+                used = stretches[-1].used
                 self._look_around(lams[end - 1])
             else:
                 returns = _MAX_RETURNS  # the violations were rounding noise
 
     def _solve(self, lams: Floats, first: int) -> Stretch:
         coefs, support = self.solver.solve_many(lams[first:])
-        used = np.flatnonzero(support.any(axis=0))
-        return Stretch(first, used, self._columns[used], coefs[:, used], support[:, used])
+        columns = self._columns[: self._size].copy()
+        return Stretch(first, columns, coefs, support, np.logical_or.reduce(support))
 
     def _look_around(self, lam: float) -> None:
         """Find every column's dual at the latest answer, in one pass over X."""
-        scaled, coef = self._scaled, self.solver.coef
-        residual = scaled.y - coef @ self._block[: len(coef)]
-        pull = self._products(residual) * scaled.inverse_l1_weight
         if lam < self._lam:
             self._before = self._lam, self._pull
-        self._lam, self._pull = lam, pull
+        residual = self._scaled.y - self.solver.coef @ self._block[: self._size]
+        self._lam, self._pull = lam, self._pulls(residual)
 
-    def _prepare(self, lam: float, now: Floats, used: Indices) -> Indices:
-        """Bring in the columns that may enter down to a penalty, and return their places.
+    def _violators(self) -> int:
+        limit = _CLEAR_VIOLATION * self._lam
+        return sketch_kernels.count_violators(self._pull, self._mirror, self._place_of, limit)
 
-        ``now`` is lam times each column's dual size at the latest answer, and the ``used`` places
-        must keep their columns.
-        """
-        scaled, columns = self._scaled, self._columns
-        # Between knots, lam times the dual is linear in lam.
-        ahead = (self._lam - lam) / (self._before[0] - self._lam)
-        size = scaled.penalty.dual_size(self._pull * (1 + ahead) - self._before[1] * ahead)
-        size[columns[used]] = 0.0
-        np.maximum(size, now * (lam / self._lam), out=size)
-        if lam < self._lam:
-            size[now > _CLEAR_VIOLATION * self._lam] = np.inf
-        wanted = (size > _NEAR * lam).nonzero()[0]
+    def _prepare(self, lam: float, used: Mask) -> tuple[Indices, Floats]:
+        """Bring in the columns that may enter down to a penalty, and leave the used ones alone."""
+        scaled, size = self._scaled, np.empty(len(self._pull))
+        ahead = max(self._lam - lam, 0.0) / (self._before[0] - self._lam)
+        pulls = self._pull, self._before[1], self._mirror
+        sketch_kernels.predict(*pulls, ahead, max(self._lam, lam), lam, size)
+        staying = np.zeros(self._size, dtype=bool)
+        staying[: len(used)], staying[: len(scaled.penalty.unpenalised)] = used, True
+        size[self._columns[: self._size][staying]] = 0.0
         room = _LEAST_ROOM + int(_ROOM_A_COLUMN * self.solver.k)
-        if len(wanted) > room:
-            wanted = wanted[size[wanted].argpartition(-room)[-room:]]
-            wanted.sort()
-        missing = np.zeros(scaled.width, dtype=bool)
-        missing[wanted] = True
-        idle = ~missing[columns]
-        idle[used] = idle[: len(scaled.penalty.unpenalised)] = False
-        missing[columns] = False
-        return self._take_in(wanted[missing[wanted]], idle.nonzero()[0])
+        return self._take_in(most_promising(scaled, size, _NEAR, room), staying)
 
-    def _take_in(self, new: Indices, idle: Indices) -> Indices:
-        """Put columns into idle places, and then into further ones; return their places."""
-        if not len(new):
-            return new
-        scaled, old, idle = self._scaled, len(self._columns), idle[: len(new)]
-        size = old + len(new) - len(idle)
-        places = np.concatenate([idle, np.arange(old, size)])
-        self._columns = columns = np.concatenate([self._columns, new[len(idle) :]])
-        columns[places] = new
-        self._gram = gram = enlarge(self._gram, old, size)
-        if len(gram) > len(self._block):
-            kept, self._block = self._block[:old], np.empty((len(gram), scaled.n))
+    def _take_in(self, wanted: Indices, staying: Mask) -> tuple[Indices, Floats]:
+        """Hold some more columns; return the newcomers, and their products with all now held."""
+        scaled, old, places = self._scaled, self._size, np.empty_like(wanted)
+        count, size = sketch_kernels.exchange(wanted, staying, self._columns, self._place_of, places)
+        new, places, self._size = wanted[:count], places[:count], size
+        if not count:
+            return new, np.empty((0, size))
+        if size > len(self._gram):
+            self._gram = enlarge(self._gram, old, size + _LEAST_ROOM)
+            kept, self._block = self._block[:old], np.empty((len(self._gram), scaled.n))
             self._block[:old] = kept
         self._block[places] = gathered = scaled.gather(new)
-        if old:
-            products = scaled.weigh(gathered) @ self._block[:size].T
-            gram[places, :size], gram[:size, places] = products, products.T
-        else:
-            np.matmul(scaled.weigh(gathered), gathered.T, out=gram[:size, :size])
-        self.solver.extend_on(scaled, columns, gram, scaled.with_y[columns], exchanged=idle)
-        return places
+        products = scaled.weigh(gathered) @ (self._block[:size] if old else gathered).T
+        sketch_kernels.install(products, places, self._gram)
+        columns = self._columns[:size]
+        self.solver.extend_on(scaled, columns, self._gram, scaled.with_y[columns], exchanged=places)
+        return new, products
 
-    def _first_mistake(self, stretch: Stretch, lams: Floats, places: Indices) -> int:
+    def _first_mistake(self, stretch: Stretch, lams: Floats, new: Indices, products: Floats) -> int:
         """Return the first position in a stretch that a newcomer violates, or else its end."""
-        scaled, new = self._scaled, self._columns[places]
-        count = len(stretch.coefs)
-        products = scaled.with_y[new] - stretch.coefs @ self._gram[stretch.places[:, None], places]
-        pulls = scaled.penalty.dual_size(products * scaled.inverse_l1_weight[new], new)
-        limits = _CLEAR_VIOLATION * lams[stretch.first : stretch.first + count]
-        wrong = pulls.max(axis=1, initial=0.0) > limits
-        return stretch.first + (int(wrong.argmax()) if wrong.any() else count)
+        scaled, (count, size) = self._scaled, stretch.coefs.shape
+        pulls = scaled.with_y[new] - stretch.coefs @ products[:, :size].T
+        pulls *= scaled.inverse_l1_weight[new]
+        limits = _CLEAR_VIOLATION * lams[stretch.first : stretch.first + count, None]
+        wrong = (scaled.penalty.dual_size(pulls, new) > limits).nonzero()[0]
+        return stretch.first + (int(wrong[0]) if len(wrong) else count)

@@ -11,7 +11,8 @@ import numpy as np
 from .._proof.floating.working_set import Evaluation, WorkingSet
 from .._support.arrays import Floats, Indices, Mask
 from .descent import Descent
-from .scout import dual_sizes, most_promising, newcomers
+from .scout import newcomers
+from .shortlist import dual_sizes, most_promising
 from .search import VIOLATION, Candidates, PathSearch
 
 # The aim for the optimality conditions, relative to the terms that cancel. Along a path each digit

@@ -9,7 +9,7 @@ import numpy as np
 from .._model.scaled import ScaledProblem
 from .._support.arrays import Floats, Indices, to_dense
 from .active_set import ActiveSet
-from .scout import dual_sizes
+from .shortlist import dual_sizes
 
 _MAX_CORRECTIONS = 4
 _ACCURACY = 1e-11
