@@ -76,14 +76,6 @@ class L1:
         # Adding 0·dual turns a dual that overflowed into NaN, which passes no test.
         return np.maximum(dual, dual * self._mirror[columns]) + 0 * dual
 
-    def largest_dual_size(self, duals: Floats) -> Floats:
-        """Return the largest `dual_size` in each row."""
-        if self.positive is None:
-            largest: Floats = np.maximum(duals.max(axis=1), -duals.min(axis=1))
-        else:
-            largest = self.dual_size(duals).max(axis=1)
-        return largest
-
     def allows(self, signs: Floats, columns: Indices | slice = _EVERY) -> Mask:
         """Mark the signs that a coefficient in these columns can have."""
         allowed: Mask = (signs == 0) | ~self.excluded[columns]

@@ -13,7 +13,7 @@ GROW = 1 + 2.0**-20
 FLOOR = 2.0**-200
 
 
-def rounding_bound(operations: int | Indices) -> Floats:
+def rounding_bound(operations: int | Indices | Floats) -> Floats:
     """Bound the relative error of a chain of so many roundings, and sixteen more.
 
     Each is charged a whole ulp, because a BLAS's own threads may round in any direction.

@@ -53,7 +53,9 @@ class Units:
 
     def coef_exponents(self, columns: Indices) -> Indices:
         """Return the exponents for the coefficients of some columns."""
-        return self.y - (np.zeros_like(columns) if self.columns is None else self.columns[columns])
+        if self.columns is None:
+            return np.full(len(columns), self.y)
+        return self.y - self.columns[columns]
 
     def unscale_coefs(self, columns: Indices, coefs: Floats) -> Floats:
         """Convert coefficients of some columns to the user's units."""

@@ -118,7 +118,7 @@ def vet(claims: Claims, working_set: WorkingSet) -> Vetted:
         raise ValueError(msg)
     places, size = working_set.locate(claims.columns)
     columns = working_set.columns[:size]
-    support = _laid_out(claims.support, places, (len(lams), size)).astype(bool)
+    support = _laid_out(claims.support, places, (len(lams), size)).astype(bool, "C")
     signs = np.sign(_laid_out(claims.signs, places, support.shape))
 
     signed = penalty.signed[columns]
@@ -128,7 +128,7 @@ def vet(claims: Claims, working_set: WorkingSet) -> Vetted:
         support &= (signs > 0) | ~penalty.positive[columns]
     if scaled.shift is not None:
         support[:, 0] = True  # centring is exact only beside the column of ones
-    signs = np.where(support & signed, signs, 0.0)
+    signs = np.where(support & signed, signs, 0.0).astype(np.float64, "C", copy=False)
     coefs = np.where(support, _laid_out(claims.coefs, places, support.shape), 0.0)
     point = working_set.recall(scaled.units.scale_lams(lams), coefs)
     return Vetted(lams, support, signs, point, claims.conditioning)

@@ -14,6 +14,7 @@ from .._model.scaled import ScaledProblem
 from .._proof.floating.cholesky import cholesky, enlarge, guess_eigenvalue
 from .._support.arrays import Floats, Indices, Mask
 from . import kernels
+from .triangular import work_vector
 
 _LEAST_ROUNDS = 100
 _NOISE = 2.0**-48  # a gradient's rounding error, relative to the norms of its column and y
@@ -35,7 +36,7 @@ class ActiveSet:
         self.factor: Floats = np.empty((0, 0))
         self.order: Indices = np.empty(0, dtype=np.intp)
         self.k = 0
-        self._penalty = self.coef
+        self._penalty = self._work = self.coef
         self.gram = self._scratch = self.factor
         self._record, self._restarted = np.zeros(kernels.RECORD_FIELDS), False
 
@@ -56,7 +57,7 @@ class ActiveSet:
         if size > len(self.order):
             room = 2 * LINE_FLOATS * (size // LINE_FLOATS + 1)
             self.order = np.concatenate([self.order, np.arange(len(self.order), room)])
-            self._scratch = aligned(4 * room).reshape(4, room)
+            self._scratch, self._work = aligned(3 * room).reshape(3, room), work_vector(room)
         if old:
             return
         unpenalised = size - int(np.count_nonzero(penalty))
@@ -127,6 +128,7 @@ class ActiveSet:
                 self.factored,
                 self.k,
                 self._scratch,
+                self._work,
                 self._record,
                 rounds,
                 self._restarted,

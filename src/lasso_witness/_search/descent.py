@@ -20,6 +20,7 @@ from .active_set import ActiveSet
 from .shelf import empty_shelf
 from .smooth_kernels import COEF, CURVATURE, GRADIENT, PREDICTION, RESIDUAL, STEP, THRESHOLD
 from .sweeps import sweeps
+from .triangular import work_vector
 
 _KINDS = {Logistic: kernels.LOGISTIC, Poisson: kernels.POISSON, Huber: kernels.HUBER}
 _MAX_STEPS = 300
@@ -142,7 +143,7 @@ class Descent:
         if not len(support):
             return 1.0
         norm = self._by_column[kernels.NORM, support]
-        estimate = kernels.smallest_eigenvalue(solver.factor, norm, np.empty(len(norm)))
+        estimate = kernels.smallest_eigenvalue(solver.factor, norm, work_vector(len(norm)))
         return float(_CAUTION * estimate / (solver.gram.diagonal()[support] / norm**2).min())
 
     def _extrapolate(self, lam: float) -> Floats | None:
@@ -162,8 +163,8 @@ class Descent:
         self, factor: Floats, support: Indices, accuracy: float, patience: int
     ) -> tuple[int, float, int]:
         loss, tables = (self._kind, self._delta), (self._by_row, self._by_column)
-        packed = self._shelf.packed
-        return kernels.advance(*packed, *loss, *tables, factor, support, accuracy, patience)
+        packed, solve = self._shelf.packed, (factor, support, work_vector(len(support)))
+        return kernels.advance(*packed, *loss, *tables, *solve, accuracy, patience)
 
     def _measure(self) -> None:
         """Compute the predictions afresh, which sheds their rounding errors, and what follows."""

@@ -23,6 +23,7 @@ from .._model.jit import (
     unsigned,
 )
 from .._support.arrays import Floats, Indices, Mask
+from .triangular import backward, forward
 
 # A column counts as dependent if its squared distance from the others' span is below this,
 # relative to the terms that cancel.
@@ -59,6 +60,7 @@ def descend(
     factored: OutMask,
     k: Count,
     scratch: OutMatrix,
+    work: OutVector,
     record: OutVector,
     rounds: Count,
     restarted: Flag,
@@ -68,7 +70,7 @@ def descend(
     Stop early if the factor needs more room, or is better computed afresh. Return how many rows
     are done, the factor's size, the room that it needs, and whether to compute it afresh.
     """
-    threshold, noise, gradient, work = scratch[0], scratch[1], scratch[2], scratch[3]
+    threshold, noise, gradient = scratch[0], scratch[1], scratch[2]
     size = len(coef)
     for j in range(size):
         # A violation within the gradient's rounding error lets no column in: it may be a tie.
@@ -248,46 +250,6 @@ def _refresh(
         if coef[j] != 0:
             objective += threshold[j] * abs(coef[j]) - coef[j] * (linear[j] + gradient[j]) / 2
     return objective
-
-
-@kernel(reorder=True, inner=True)
-def forward(factor: Floats, k: int, vector: Floats) -> None:
-    """Overwrite the vector with the solution of ``factorᵀ x = vector``, four rows at a time."""
-    for top in range(0, k, 4):
-        bottom = min(top + 4, k)
-        for i in range(top, bottom):
-            for above in range(top, i):
-                vector[i] -= vector[above] * factor[above, i]
-            vector[i] /= factor[i, i]
-        if bottom < k:
-            a, b, c, d = top, top + 1, top + 2, top + 3
-            xa, xb, xc, xd = vector[a], vector[b], vector[c], vector[d]
-            for j in range(unsigned(bottom), unsigned(k)):
-                vector[j] -= (
-                    xa * factor[a, j] + xb * factor[b, j] + xc * factor[c, j] + xd * factor[d, j]
-                )
-
-
-@kernel(reorder=True, inner=True)
-def backward(factor: Floats, k: int, vector: Floats) -> None:
-    """Overwrite the vector with the solution of ``factor x = vector``, four rows at a time."""
-    for top in range((k - 1) // 4 * 4, -1, -4):
-        bottom = min(top + 4, k)
-        if bottom < k:
-            sa = sb = sc = sd = 0.0
-            for j in range(unsigned(bottom), unsigned(k)):
-                sa += factor[top, j] * vector[j]
-                sb += factor[top + 1, j] * vector[j]
-                sc += factor[top + 2, j] * vector[j]
-                sd += factor[top + 3, j] * vector[j]
-            vector[top] -= sa
-            vector[top + 1] -= sb
-            vector[top + 2] -= sc
-            vector[top + 3] -= sd
-        for i in range(bottom - 1, top - 1, -1):
-            for below in range(i + 1, bottom):
-                vector[i] -= factor[i, below] * vector[below]
-            vector[i] /= factor[i, i]
 
 
 @kernel(reorder=True, inner=True)

@@ -174,9 +174,7 @@ class Search(PathSearch):
         penalty, (coefs, support) = self._scaled.penalty, self._lay_out(stretches, len(lams))
         point = self._working_set.evaluate(lams, coefs)
         found = Candidates(positions, point, support, ahead.solver.conditioning())
-        inside = penalty.dual_size(point.dual[:, point.columns], point.columns)
-        inside[support] = 0.0
-        failed = np.maximum(point.outside, inside.max(axis=1, initial=0.0)) > VIOLATION
+        failed = (point.outside > VIOLATION) | ((point.inside > VIOLATION) & ~support).any(axis=1)
         if not failed.any():
             self._sketched = point.columns, coefs[-1]
             yield found

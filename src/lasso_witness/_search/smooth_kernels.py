@@ -25,17 +25,17 @@ from .._model.jit import (
     unsigned,
 )
 from .._support.arrays import Floats, Indices
-from .kernels import backward, forward
+from .triangular import backward, forward
 
 LOGISTIC, POISSON, HUBER = range(3)
 # Why `advance` stopped: at the minimum; at the minimum for this support, which a column wants to
 # join; because the signs should change; or because the Hessian is out of date.
 SOLVED, SOLVED_INSIDE, NEW_SIGNS, STALE, _GO_ON = range(5)
 # The kernels share two tables. One has these fields for each row of X, ending with scratch space.
-ROW_FIELDS, COLUMN_FIELDS = 7, 9
+ROW_FIELDS, COLUMN_FIELDS = 7, 8
 Y, WEIGHT, PREDICTION, RESIDUAL, CURVATURE, _CHANGE, _WEIGHTED = range(ROW_FIELDS)
 # The other has these for each column. LOWEST is 0 for a column held positive, and −∞ for any other.
-THRESHOLD, RIDGE, LOWEST, NORM, COEF, GRADIENT, STEP, _WORK, _EARLIER = range(COLUMN_FIELDS)
+THRESHOLD, RIDGE, LOWEST, NORM, COEF, GRADIENT, STEP, _EARLIER = range(COLUMN_FIELDS)
 
 _LARGEST_EXPONENT = 340.0  # the square of its exponential is still finite
 # A line search ends when the slope is this share of the first. Huber's slope can jump.
@@ -61,6 +61,7 @@ def advance(
     by_column: OutMatrix,
     factor: InMatrix,
     support: InIndices,
+    work: OutVector,
     accuracy: Real,
     patience: Count,
 ) -> tuple[int, float, int]:
@@ -100,7 +101,7 @@ def advance(
                 outcome = NEW_SIGNS
         if outcome != _GO_ON:
             return outcome, first_length, count
-        decrement = _conjugate_step(by_column, factor, support, decrement)
+        decrement = _conjugate_step(by_column, factor, support, work, decrement)
         count += 1
 
 
@@ -215,9 +216,9 @@ def _excess(by_column: Floats, j: int) -> float:
 
 
 @kernel(reorder=True, inner=True)
-def _conjugate_step(by_column: Floats, factor: Floats, support: Indices, last: float) -> float:
+def _conjugate_step(by_column: Floats, factor: Floats, support: Indices, work: Floats, last: float) -> float:
     """Set the next step by Polak and Ribière's rule; return the squared Newton decrement."""
-    step, work, earlier = by_column[STEP], by_column[_WORK], by_column[_EARLIER]
+    step, earlier = by_column[STEP], by_column[_EARLIER]
     k = len(support)
     for i in range(k):
         work[i] = _excess(by_column, support[i])

@@ -52,12 +52,12 @@ def eigenvalue_bounds(working_set: WorkingSet, supports: Mask, guess: float) -> 
     """Bound the eigenvalue for several supports, in one factorisation where their union allows."""
     if len(supports) == 1:
         return np.array([eigenvalue_bound(working_set, supports[0].nonzero()[0], guess)])
-    union = np.flatnonzero(supports.any(axis=0))
+    union = supports.any(axis=0).nonzero()[0]
     if len(union) <= working_set.scaled.n:
         sigma = eigenvalue_bound(working_set, union, guess)
         if sigma > guess / _WORST_SHARED:
             return np.full(len(supports), sigma)
-    halves = np.array_split(supports, 2)
+    halves = supports[: len(supports) // 2], supports[len(supports) // 2 :]
     return np.concatenate([eigenvalue_bounds(working_set, half, guess) for half in halves])
 
 

@@ -14,6 +14,7 @@ from ..._model.rounding import GROW, rounding_bound
 from ..._model.scaled import ScaledProblem
 from ..._support.arrays import Floats, Indices, Mask
 from ..claims import Objection, Vetted
+from . import loops
 from .working_set import Evaluation
 
 # Covers a handful of roundings, such as those in forming a dual and comparing it with 1.
@@ -45,29 +46,33 @@ class Enclosure:
 
 def stationarity(scaled: ScaledProblem, claims: Vetted) -> tuple[Floats, Floats]:
     """Return the computed stationarity residual on each support, and the size of its penalties."""
-    point = claims.point
-    pull = point.lams[:, None] * (scaled.l1_weight[point.columns] * claims.signs)
-    size = np.abs(pull)
-    if scaled.ridge is not None:
-        shrink = scaled.ridge[point.columns] * point.coefs
-        pull, size = pull + shrink, size + np.abs(shrink)
-    return np.where(claims.support, point.products - pull, 0.0), size
+    return _measure_stationarity(scaled, claims, np.zeros(len(claims.lams)))[:2]
 
 
 def residual_error(scaled: ScaledProblem, point: Evaluation) -> Floats:
     """Bound the distance from the computed residual to ``y − A·coef``. (F4)."""
-    terms = scaled.y_norm + np.abs(point.coefs) @ scaled.norm[point.columns]
-    error: Floats = rounding_bound((point.coefs != 0).sum(axis=1)) * terms * GROW
+    counts, sizes = np.empty((2, len(point.lams)))
+    loops.measure_fits(point.coefs, point.columns, scaled.norm, counts, sizes)
+    error = rounding_bound(counts) * (scaled.y_norm + sizes) * GROW
     return np.where(scaled.in_range & (point.lams >= SMALLEST_LAM), error, math.inf)
 
 
 def stationarity_bound(scaled: ScaledProblem, claims: Vetted, product_error: Floats) -> Floats:
     """Bound each stationarity residual's norm, if a product is off by ``product_error · norm``."""
-    excess, pull = stationarity(scaled, claims)  # (T2)
-    sizes = (np.abs(excess) + FEW_ROUNDINGS * pull) / scaled.norm[claims.point.columns]
-    hidden = np.sqrt(claims.support.sum(axis=1)) * product_error
-    rho: Floats = (np.sqrt(np.vecdot(sizes, sizes)) + hidden) * GROW
-    return rho
+    return _measure_stationarity(scaled, claims, product_error)[2]
+
+
+def _measure_stationarity(
+    scaled: ScaledProblem, claims: Vetted, product_error: Floats
+) -> tuple[Floats, Floats, Floats]:
+    point, ridge = claims.point, np.empty(0) if scaled.ridge is None else scaled.ridge
+    (excess, penalties), rho = np.zeros((2, *point.coefs.shape)), np.empty(len(point.lams))
+    loops.measure_stationarity(
+        *(point.lams, point.columns, claims.support, claims.signs, point.coefs, point.products),
+        *(scaled.l1_weight, ridge, scaled.norm, FEW_ROUNDINGS, product_error),
+        *(excess, penalties, rho),
+    )
+    return excess, penalties, rho
 
 
 def enclose(
@@ -87,22 +92,14 @@ def conclude(
     scaled: ScaledProblem, claims: Vetted, coef_radius: Floats, dual_radius: Floats
 ) -> Enclosure:
     """Test the signs and the duals throughout an enclosure, for any loss."""
-    point, support, signs = claims.point, claims.support, claims.signs
-    columns, norm = point.columns, scaled.norm[point.columns]
-    clear = signs * point.coefs * norm > coef_radius[:, None] * GROW  # (T4)
-    # An enclosure that is not finite in the user's units is of no use.
-    farthest = np.abs(point.coefs) + 2 * coef_radius[:, None] / norm
-    finite = scaled.units.unscale_coefs(columns, farthest) < math.inf
-    signs_hold = ((clear | (signs == 0)) & finite).all(axis=1, where=support)
-    signs_hold &= coef_radius < math.inf
-
+    point, support, columns = claims.point, claims.support, claims.point.columns
     leverage = scaled.norm * scaled.inverse_l1_weight  # (T5)
-    spread = dual_radius / point.lams * GROW
-    inside = scaled.penalty.dual_size(point.dual[:, columns], columns)
-    inside += spread[:, None] * leverage[columns]
-    inside = inside.max(axis=1, where=~support, initial=0.0)
+    per_place = scaled.norm[columns], leverage[columns], scaled.units.coef_exponents(columns)
     leverage[columns] = 0.0
-    largest = np.maximum(inside, point.outside + spread * leverage.max())
+    spread = dual_radius / point.lams * GROW
+    largest, signs_hold = point.outside + spread * leverage.max(), np.empty(len(spread), dtype=bool)
+    per_claim = support, claims.signs, point.coefs, point.inside
+    loops.judge_places(*per_claim, *per_place, coef_radius, spread, signs_hold, largest)
     margin = 1 - largest - FEW_ROUNDINGS
 
     count = len(scaled.penalty.unpenalised)

@@ -12,10 +12,12 @@ from ..._model.operators import BLOCK_ENTRIES
 from ..._model.scaled import ScaledProblem
 from ..._support.arrays import Floats, Indices, Matrix, read_only
 from .cholesky import enlarge
+from .loops import divide_by_penalties
 
 MAX_COLUMNS = 20_000
 # Strips of fewer rows than this make poor use of the matrix product.
 LEAST_STRIP = 512
+_NO_COLUMNS = read_only(np.empty(0, dtype=bool))
 _NO_GRAM: Floats = read_only(np.empty((0, 0)))
 
 
@@ -35,7 +37,8 @@ class Evaluation:
     residual_norm: Floats  # an upper bound
     products: Floats
     dual: Floats
-    outside: Floats  # the largest dual size outside ``columns``
+    inside: Floats  # the dual sizes on ``columns``
+    outside: Floats  # the largest dual size outside them, and at least 0
 
     def take(self, rows: Indices) -> "Evaluation":
         """Keep some of the rows."""
@@ -104,22 +107,22 @@ class WorkingSet:
 
         This takes one pass over X, however many rows of coefficients there are.
         """
-        scaled, lams, coefs = self.scaled, lams.astype(np.float64), coefs.astype(np.float64)
+        scaled, lams, coefs = self.scaled, lams.astype(np.float64), coefs.astype(np.float64, "C")
         if lams.shape != coefs.shape[:1] or coefs.shape[1] > len(self):
             msg = "Give one penalty for each row of coefficients, on columns that are in the set."
             raise ValueError(msg)
         columns = self.columns if coefs.shape[1] == len(self) else self.columns[: coefs.shape[1]]
         residuals, predictions = self._residuals(coefs)
-        dual = scaled.correlate(residuals)
-        products = dual[:, columns]
-        dual *= scaled.inverse_l1_weight
-        dual *= 1 / lams[:, None]
-        inside = dual[:, columns]
-        dual[:, columns] = 0.0
-        outside = scaled.penalty.largest_dual_size(dual)
-        dual[:, columns] = inside
-        norms = scaled.bound_norms(residuals)
-        arrays = lams, coefs, predictions, residuals, norms, products, dual, outside
+        dual = np.ascontiguousarray(scaled.correlate(residuals))
+        (products, inside), outside = np.empty((2, *coefs.shape)), np.empty(len(lams))
+        inverse, positive = scaled.inverse_l1_weight, scaled.penalty.positive
+        per_column = (
+            inverse[:1] if inverse.strides == (0,) else inverse,
+            _NO_COLUMNS if positive is None else positive,
+        )
+        divide_by_penalties(dual, lams, *per_column, columns, products, inside, outside)
+        norms, inside = scaled.bound_norms(residuals), scaled.penalty.dual_size(inside, columns)
+        arrays = lams, coefs, predictions, residuals, norms, products, dual, inside, outside
         self._latest = Evaluation(columns, *map(read_only, arrays))
         return self._latest
 
