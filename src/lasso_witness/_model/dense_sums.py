@@ -7,7 +7,7 @@ the other loads. Past the last line they take that line again, and count it only
 from typing import TypeAlias
 
 from .._support.arrays import Floats
-from .jit import InIndices, InMatrix, InVector, OutMatrix, OutVector, kernel, unsigned
+from .jit import Count, InIndices, InMatrix, InVector, OutMatrix, OutVector, kernel, unsigned
 from .jit import add_product as add
 
 Four: TypeAlias = tuple[float, float, float, float]
@@ -93,7 +93,7 @@ def copy_columns(rows: InMatrix, columns: InIndices, out: OutMatrix) -> None:
 
 @kernel()
 def fill_gram(block: InMatrix, out: OutMatrix) -> None:
-    """Fill zeros with the products of a block's rows. ``out`` has three spare rows and columns."""
+    """Add the products of a block's rows to a lower triangle with three spare rows and columns."""
     size, length = block.shape
     for start in range(0, length, _RUN):
         for top in range(0, size, 4):
@@ -111,9 +111,16 @@ def fill_gram(block: InMatrix, out: OutMatrix) -> None:
                     out[top + 1, left + step] += second[step]
                     out[top + 2, left + step] += third[step]
                     out[top + 3, left + step] += fourth[step]
-    for row in range(size):
-        for column in range(row):
-            out[column, row] = out[row, column]
+
+
+@kernel()
+def mirror(gram: OutMatrix, first: Count, last: Count) -> None:
+    """Copy some rows of a lower triangle into the columns of the upper one."""
+    for top in range(first, last, _BAND):
+        bottom = min(top + _BAND, last)
+        for column in range(bottom):
+            for row in range(unsigned(max(top, column + 1)), unsigned(bottom)):
+                gram[unsigned(column), row] = gram[row, unsigned(column)]
 
 
 @kernel(inner=True)

@@ -206,6 +206,7 @@ class Dense(Operator):
         if suits and (left is right or left.__array_interface__ == right.__array_interface__):
             gram = np.zeros((size + 3, size + 3))
             dense_sums.fill_gram(np.ascontiguousarray(left), gram)
+            dense_sums.mirror(gram, 0, size)
             out[:] = gram[:size, :size]
         else:
             np.matmul(left, right.T, out=out)

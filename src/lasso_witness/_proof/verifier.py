@@ -6,7 +6,6 @@ The search may use the working set, and may call any method here with any claims
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
@@ -23,6 +22,7 @@ from .comparison import compare, explain_objection, refute_forbidden
 from .exact.budget import Budget, TooCoarseError, WorkLimitError
 from .floating.enclosure import Enclosure, coef_errors, objection
 from .floating.ridge import RidgeSet, enclose_by_ridge
+from .floating.rough import RoughSet, enclose_roughly
 from .floating.squared import SquaredTier
 from .floating.tier import FloatingTier
 from .floating.working_set import WorkingSet
@@ -41,9 +41,6 @@ if TYPE_CHECKING:
 
 Answer = TypeVar("Answer")
 
-# A sample of a tall X keeps this many rows for each column, which costs the bound little.
-_ROWS_A_COLUMN = 8
-
 
 class Verifier:
     """Judges claims about one problem. Use it under ``standard_arithmetic``."""
@@ -53,6 +50,11 @@ class Verifier:
         self.problem, self._scaled = problem, problem.scaled
         self._floating = _floating_tier(problem)
         self.working_set, self.plain_set = self._floating.working_set, self._floating.plain_set
+
+    @cached_property
+    def rough_set(self) -> RoughSet:
+        """The columns of `check_roughly`, which a search may use as it does the working set."""
+        return RoughSet(self._scaled)
 
     @cached_property
     def exact(self) -> "ExactTiers":
@@ -75,15 +77,13 @@ class Verifier:
         proved = enclosure.proved & self._floating.is_accurate(sigma)
         return self._state(self.working_set, vetted, enclosure, proved)[0]
 
-    def check_on_some_rows(self, claim: Claims) -> Solution | None:
-        """Try tier 1 on one claim about a tall X, without forming the whole Gram matrix."""
-        stride = max(1, self._scaled.n // (_ROWS_A_COLUMN * len(claim.columns) + 1))
-        tier = SquaredTier(self._scaled, stride)
-        vetted = vet(replace(claim, conditioning=claim.conditioning / stride), tier.working_set)
-        enclosure = tier.enclose(vetted)[1]
+    def check_roughly(self, claim: Claims) -> Solution | None:
+        """Try tier 1 on one claim about the squared loss, with the rough Gram matrix."""
+        vetted = vet(claim, self.rough_set)
+        enclosure = enclose_roughly(self.rough_set, vetted)
         if not (self.problem.squared and enclosure.proved[0]):
             return None
-        return self._state_one(tier.working_set, vetted, enclosure)
+        return self._state_one(self.rough_set, vetted, enclosure)
 
     def check_by_ridge(self, claim: Claims) -> Solution | None:
         """Try tier 1 on one claim of any size about an elastic net, with no Gram matrix."""

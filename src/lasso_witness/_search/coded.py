@@ -9,6 +9,7 @@ from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
+from .._model.coded_gram import LEVELS, OutCodes
 from .._model.dense_sums import four_apart
 from .._model.jit import (
     InMatrix,
@@ -23,9 +24,8 @@ from .._model.jit import (
 from .._model.lanes import DOUBLES, SINGLES, add_products, load, load_codes, spread, store_codes, total
 from .._model.scaled import ScaledProblem
 from .._support.arrays import Floats
-from .sweeps import LEVELS, InCodes
+from .sweeps import InCodes
 
-OutCodes: TypeAlias = Annotated[Any, array(np.int16, 2, writable=True)]
 OutWords: TypeAlias = Annotated[Any, array(np.int64, 2, writable=True)]
 
 _MOST_ENTRIES = 2**26  # the codes take at most 128 MiB

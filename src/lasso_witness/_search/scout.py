@@ -10,6 +10,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from .._model.coded_gram import LEVELS
 from .._model.jit import aligned
 from .._model.operators import Dense, Streamed
 from .._model.scaled import ScaledProblem
@@ -17,7 +18,7 @@ from .._support.arrays import Floats, Indices
 from . import coded
 from .shelf import NO_ROWS, Packed
 from .shortlist import dual_sizes, most_promising
-from .sweeps import LEVELS, sweep_pairs, sweeps
+from .sweeps import sweep_pairs, sweeps
 
 # Each column's threshold, ridge and least coefficient, for columns and a response of norm 1.
 Prices: TypeAlias = tuple[Floats, Floats, Floats]

@@ -27,6 +27,8 @@ _LEAST_ROOM, _LEAST_TIGHT_ROOM, _ROOM_A_VIOLATOR = 64, 16, 3
 WHOLE_GRAM = 2**21
 # On a smaller X, the Gram matrix of a few wrong guesses costs less than scouting.
 SCOUT_ENTRIES = 2**17
+# If half of a tall X's duals at zero are above this, lam is deep enough to select much of it.
+_DEEP = 20
 # A batch of penalties has at most this many residual entries.
 _BATCH_ENTRIES = 2**21
 # The verifier gets at most this many sketched answers at once. It gets fewer where their products
@@ -131,27 +133,32 @@ class Search(PathSearch):
         self._solver = ActiveSet()
         self.widest = np.inf
         # The columns and coefficients of the last answer, if the solver has yet to hear of it.
-        self._sketched: tuple[Indices, Floats] | None = None
+        self.resume: tuple[Indices, Floats] | None = None
+
+    def first_guess(self, lam: float) -> tuple[Indices, Floats] | None:
+        """Return columns and coefficients to start from, if the first penalty is worth scouting."""
+        scaled = self._scaled
+        if not self._is_fresh() or self._is_small() or sketch.suits_one(scaled):
+            return None
+        if not scaled.X.tall:
+            return self._approach(lam) if scaled.n * scaled.p >= SCOUT_ENTRIES else None
+        deep = 2 * np.count_nonzero(dual_sizes(scaled, scaled.with_y, lam) > _DEEP) > scaled.width
+        return (np.arange(scaled.width), np.zeros(scaled.width)) if deep else None
 
     def one(self, lam: float, start: tuple[Indices, Floats] | None = None) -> Candidates:
         """Solve at one penalty, from the given columns and coefficients or the last answer."""
-        scaled, working_set = self._scaled, self._working_set
-        positions, lams = np.array([0]), np.array([lam])
-        start, self._sketched = start or self._sketched, None
-        if start is None and len(working_set) == len(scaled.penalty.unpenalised):
-            if max(scaled.n, scaled.p) * scaled.p**2 < WHOLE_GRAM:
-                working_set.add(np.arange(scaled.p))
+        scaled, positions, lams = self._scaled, np.array([0]), np.array([lam])
+        start, self.resume = start or self.resume or self.first_guess(lam), None
+        if start is not None:
+            self._start_from(*start)
+        elif self._is_fresh():
+            if self._is_small():
+                self._working_set.add(np.arange(scaled.p))
             elif sketch.suits_one(scaled):
                 ahead = sketch.Sketch(scaled)
                 return next(self._check(ahead, ahead.reach(lam), positions, lams))
-            elif scaled.X.tall or scaled.n * scaled.p < SCOUT_ENTRIES:
-                self._grow(dual_sizes(scaled, scaled.with_y, lam))
             else:
-                start = self._approach(lam)
-        if start is not None:
-            if np.count_nonzero(start[1]) > self.widest:
-                raise TooWideError
-            self._start_from(*start)
+                self._grow(dual_sizes(scaled, scaled.with_y, lam))
         return next(self._until_feasible(positions, lams))
 
     def many(self, lams: Floats) -> Iterator[Candidates]:
@@ -176,7 +183,7 @@ class Search(PathSearch):
         found = Candidates(positions, point, support, ahead.solver.conditioning())
         failed = (point.outside > VIOLATION) | ((point.inside > VIOLATION) & ~support).any(axis=1)
         if not failed.any():
-            self._sketched = point.columns, coefs[-1]
+            self.resume = point.columns, coefs[-1]
             yield found
             return
         wanted = penalty.dual_size(point.dual[failed]).max(axis=0)
@@ -199,7 +206,15 @@ class Search(PathSearch):
             support[first:end, own] = its_support[: end - first, used]
         return coefs, support
 
+    def _is_fresh(self) -> bool:
+        return self.resume is None and len(self._working_set) == len(self._scaled.penalty.unpenalised)
+
+    def _is_small(self) -> bool:
+        return max(self._scaled.n, self._scaled.p) * self._scaled.p**2 < WHOLE_GRAM
+
     def _start_from(self, columns: Indices, values: Floats) -> None:
+        if np.count_nonzero(values) > self.widest:
+            raise TooWideError
         places = self._working_set.include(columns)
         coef = np.zeros(len(self._working_set))
         coef[places] = values

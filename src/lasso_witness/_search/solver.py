@@ -15,7 +15,7 @@ from .._proof.exact.budget import Budget, WorkLimitError
 from .._proof.solution import Solution, Solutions
 from .._proof.verifier import Verifier
 from .._support.arrays import Floats
-from . import tall, wide
+from . import rough, wide
 from .repair import repair
 from .search import Search, TooWideError
 from .smooth import SmoothSearch
@@ -112,15 +112,20 @@ class Solver:
             return verifier.leave_undecided(first)
 
     def _solve_narrow(self, lam: float) -> Solution:
-        scaled, lams = self.problem.scaled, np.array([lam])
+        scaled, lams, search = self.problem.scaled, np.array([lam]), self._search
         scaled_lam = scaled.units.scale_lams(lams)[0]
-        if isinstance(self._search, Search) and tall.suits(scaled, scaled_lam):
-            columns, coef, conditioning = tall.solve(scaled, scaled_lam)
-            claim = Claims.of(lams, columns, coef[None], conditioning)
-            if conditioning and (solution := self.verifier.check_on_some_rows(claim)):
-                return solution
-            return self.finish(self._search.one(scaled_lam, (columns, coef)).claims(lams))
-        return self.finish(self._search.one(scaled_lam).claims(lams))
+        if not isinstance(search, Search):
+            return self.finish(search.one(scaled_lam).claims(lams))
+        start = search.first_guess(scaled_lam)
+        if start is not None and rough.suits(scaled, start[0]):
+            try:
+                found = rough.RoughSearch(self.verifier.rough_set).one(scaled_lam, start)
+                search.resume = start = found.point.columns, found.point.coefs[0]
+                if (solution := self.verifier.check_roughly(found.claims(lams))) is not None:
+                    return solution
+            except rough.TooRoughError as error:
+                start = error.start
+        return self.finish(search.one(scaled_lam, start).claims(lams))
 
     def _solve_wide(self, lam: float) -> Solution:
         """Solve with no Gram matrix. Only a near tie needs one after all, if there is room."""

@@ -5,6 +5,7 @@ from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
+from .._model.coded_gram import LEVELS
 from .._model.jit import (
     InIndices,
     InRows,
@@ -21,7 +22,6 @@ from .._support.arrays import Floats
 
 InCodes: TypeAlias = Annotated[Any, array(np.int16, 2)]
 
-LEVELS = 32_000  # the norm of a column that is coded in 16-bit integers
 _MAX_SWEEPS = 41
 _FULL_SWEEP = 4  # one sweep in this many also visits the coefficients that are zero
 _OVERSHOOT = 1.4

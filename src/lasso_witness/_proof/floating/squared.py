@@ -19,8 +19,8 @@ _ROUGH = 2.0**-16
 class SquaredTier(FloatingTier):
     """(T1) to (T3) as the page "The proof" derives them."""
 
-    def __init__(self, scaled: ScaledProblem, stride: int = 1) -> None:
-        self.working_set = self.plain_set = WorkingSet(scaled, stride)
+    def __init__(self, scaled: ScaledProblem) -> None:
+        self.working_set = self.plain_set = WorkingSet(scaled)
 
     def enclose(self, claims: Vetted) -> tuple[Floats, Enclosure]:
         sigma = eigenvalue_bounds(self.working_set, claims.support, claims.conditioning)

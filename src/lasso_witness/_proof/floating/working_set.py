@@ -46,14 +46,10 @@ class Evaluation:
 
 
 class WorkingSet:
-    """Distinct columns of A, the unpenalised ones first, with ``gram = AᵀA + ridge``.
+    """Distinct columns of A, the unpenalised ones first, with ``gram = AᵀA + ridge``."""
 
-    For tall X, a ``stride`` above 1 sums the Gram matrix over only that share of the rows. It is
-    then of no use to a solver, but its eigenvalues still bound the full one's from below.
-    """
-
-    def __init__(self, scaled: ScaledProblem, stride: int = 1) -> None:
-        self.scaled, self._stride = scaled, stride
+    def __init__(self, scaled: ScaledProblem) -> None:
+        self.scaled = scaled
         self.columns: Indices = np.empty(0, dtype=np.intp)
         # A square buffer whose top left corner is the Gram matrix, and a read-only view of it.
         self._gram = self.gram = _NO_GRAM
@@ -140,6 +136,13 @@ class WorkingSet:
         """Return the residuals alone, with no pass over X. No proof will use them."""
         return self._residuals(coefs)[0]
 
+    def products(self, coef: Floats) -> Floats:
+        """Return the products of one residual with the set's own columns. No proof uses them."""
+        scaled, residual = self.scaled, self.residuals(coef[None])
+        if scaled.X.tall:
+            return scaled.guess(residual)[0, self.columns]
+        return np.concatenate([block @ scaled.weigh(residual[0]) for block in self._blocks])
+
     def hand_over(self, point: Evaluation) -> Floats:
         """Give up an evaluation's duals for a result to keep and to change, without a copy."""
         if point is self._latest:
@@ -160,11 +163,16 @@ class WorkingSet:
         scaled, size = self.scaled, len(self)
         self._gram = gram = enlarge(self._gram, old, size)
         self.gram = read_only(gram.view())
-        (self._stream_products if scaled.X.tall else self._store_products)(old)
-        gram[:old, old:size] = gram[old:size, :old].T
+        first = self._fill_gram(old)
         if scaled.ridge is not None:
-            diagonal = np.arange(old, size)
-            gram[diagonal, diagonal] += scaled.ridge[self.columns[old:]]
+            diagonal = np.arange(first, size)
+            gram[diagonal, diagonal] += scaled.ridge[self.columns[first:]]
+
+    def _fill_gram(self, old: int) -> int:
+        """Fill in the products of the new columns; return the first place that was computed."""
+        (self._stream_products if self.scaled.X.tall else self._store_products)(old)
+        self._gram[:old, old : len(self)] = self._gram[old : len(self), :old].T
+        return old
 
     def _residuals(self, coefs: Floats) -> tuple[Floats, Floats]:
         """Return the residuals, and the predictions if the loss needs them."""
@@ -203,9 +211,7 @@ class WorkingSet:
         """Fill the new rows of the Gram matrix for tall X, where the set may be most of X."""
         scaled, size = self.scaled, len(self)
         total, part = np.zeros((2, size - old, size))
-        # Every entry of a sampled Gram matrix must sum the same rows, however the set grows. (T1)
-        strips = scaled.X.strips(size if self._stride == 1 else scaled.width, LEAST_STRIP)
-        for rows in list(strips)[:: self._stride]:
+        for rows in scaled.X.strips(size, LEAST_STRIP):
             strip = scaled.gather(self.columns, rows)
             scaled.X.cross(scaled.weigh(strip[old:], rows), strip, part)
             total += part
