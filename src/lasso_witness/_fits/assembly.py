@@ -1,9 +1,11 @@
 """Put the verifier's solutions into results, each under the penalty it was proved for. (V3)."""
 
-from typing import cast
+from itertools import repeat
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 
+from .._proof.certificate import Certificate
 from .._proof.solution import Solution
 from .._search.solver import Solver
 from .._support.arrays import Floats
@@ -12,6 +14,9 @@ from .._support.warnings import UndecidedWarning, warn
 from .digest import exact_digest, quick_digest
 from .fit import Fit, LassoPath
 from .packed_rows import Row, pack
+
+# A fit's coefficients, dual, intercept, objective and certificate.
+_Entry: TypeAlias = tuple[Row, Row, Any, float, Certificate]
 
 
 def proved_fit(solver: Solver, lam: float) -> Fit:
@@ -26,47 +31,34 @@ def proved_fit(solver: Solver, lam: float) -> Fit:
 
 def proved_path(solver: Solver, lams: Floats) -> LassoPath:
     """Solve at penalties in any order, and warn if some fit is not proved."""
-    problem, count = solver.problem, len(lams)
-    intercepts, objectives = np.empty((count, *problem.y.shape[1:])), np.empty(count)
-    coefs: dict[int, Row] = {}
-    duals, certificates = {}, {}
+    problem, distinct = solver.problem, sorted(set(lams.tolist()), reverse=True)
     # A dual is seldom zero unless its column is empty, so other matrices are spared the look.
     pack_dual = pack if 2 * problem.X.fill * problem.n < 1 else np.asarray
-    waiting = {lam: row for row, lam in enumerate(lams.tolist())}
-    row_of = waiting.copy()
-
-    def keep(found: Solution) -> None:
-        row = waiting.pop(found.lam)
-        intercepts[row], objectives[row] = found.intercept, found.objective
-        coefs[row], duals[row] = pack(found.coef), pack_dual(found.dual)
-        certificates[row] = found.certificate
-
-    with progress(len(waiting), "lasso_path") as advance:
-        for found in solver.solve_many(np.array(sorted(waiting, reverse=True))):
-            before = len(waiting)
+    fits: dict[float, _Entry] = {}
+    with progress(len(distinct), "lasso_path") as advance:
+        for found in solver.solve_many(np.array(distinct)):
+            before = len(fits)
             if isinstance(found, Solution):
-                keep(found)
+                rows = pack(found.coef), pack_dual(found.dual)
+                fits[found.lam] = (*rows, found.intercept, found.objective, found.certificate)
             else:
-                rows = [waiting.pop(lam) for lam in found.lams.tolist()]
-                packed = ((problem.p, found.columns, values) for values in found.coefs)
-                coefs.update(zip(rows, packed, strict=True))
-                intercepts[rows], objectives[rows] = found.intercepts, found.objectives
-                duals.update(zip(rows, map(pack_dual, found.duals), strict=True))
-                certificates.update(zip(rows, found.certificates, strict=True))
-            advance(before - len(waiting))
+                coefs = zip(repeat(problem.p), repeat(found.columns), found.coefs)
+                numbers = found.intercepts.tolist(), found.objectives.tolist()
+                duals = map(pack_dual, found.duals)
+                entries = zip(coefs, duals, *numbers, found.certificates, strict=True)
+                fits.update(zip(found.lams.tolist(), entries, strict=True))
+            advance(len(fits) - before)
 
     # A penalty that is listed twice was solved once. One that the search skipped has no entry.
-    rows = [row_of[lam] for lam in lams.tolist()]
-    if len(row_of) < count:
-        intercepts, objectives = intercepts[rows], objectives[rows]
-    kept = tuple(certificates[row] for row in rows)
+    in_order = map(fits.__getitem__, lams.tolist())
+    all_coefs, all_duals, intercepts, objectives, kept = zip(*in_order, strict=True)
     path = LassoPath(
         lams,
-        cast("Floats", tuple(coefs[row] for row in rows)),
-        intercepts,
-        objectives,
+        cast("Floats", all_coefs),
+        np.array(intercepts),
+        np.array(objectives),
         problem.names,
-        tuple(duals[row] for row in rows),
+        all_duals,
         kept,
         problem.options,
         problem.classes,
@@ -76,6 +68,6 @@ def proved_path(solver: Solver, lams: Floats) -> LassoPath:
     if not path:
         undecided = [i for i, certificate in enumerate(kept) if not certificate]
         first = undecided[0]
-        message = f"{len(undecided)} of {count} fits are not proved, as at lam={lams[first]:g}. "
+        message = f"{len(undecided)} of {len(lams)} fits are not proved, as at lam={lams[first]:g}. "
         warn(message + kept[first].reason, UndecidedWarning)
     return path

@@ -26,10 +26,11 @@ def array(dtype: type, ndim: int = 1, *, writable: bool = False) -> Any:
 
 InVector: TypeAlias = Annotated[Floats, array(np.float64)]
 OutVector: TypeAlias = Annotated[Floats, array(np.float64, writable=True)]
-# This one may have any spacing, such as none for a number that is repeated.
-InSpaced: TypeAlias = Annotated[Floats, numba.types.Array(numba.float64, 1, "A", readonly=True)]
 InMatrix: TypeAlias = Annotated[Floats, array(np.float64, 2)]
 OutMatrix: TypeAlias = Annotated[Floats, array(np.float64, 2, writable=True)]
+# These may have any spacing, as a number that is repeated or a corner of a matrix has.
+InSpaced: TypeAlias = Annotated[Floats, numba.types.Array(numba.float64, 1, "A", readonly=True)]
+OutSpaced: TypeAlias = Annotated[Floats, numba.types.Array(numba.float64, 2, "A")]
 InIndices: TypeAlias = Annotated[Indices, array(np.intp)]
 OutIndices: TypeAlias = Annotated[Indices, array(np.intp, writable=True)]
 InMask: TypeAlias = Annotated[Mask, array(np.bool_)]

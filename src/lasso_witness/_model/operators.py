@@ -203,7 +203,7 @@ class Dense(Operator):
     def cross(self, left: Floats, right: Floats, out: Floats) -> None:
         size = len(left)
         suits = size <= _SMALL_GRAM and left.size >= _LEAST_GRAM_ENTRIES
-        if suits and (left is right or left.__array_interface__ == right.__array_interface__):
+        if suits and left is right:
             gram = np.zeros((size + 3, size + 3))
             dense_sums.fill_gram(np.ascontiguousarray(left), gram)
             dense_sums.mirror(gram, 0, size)
@@ -361,7 +361,11 @@ class Sparse(Operator):
         return shifted
 
     def cross(self, left: Any, right: Any, out: Floats) -> None:
-        out[:] = (left @ right.T).toarray()
+        if (left.shape[1], out.shape) != (right.shape[1], (left.shape[0], right.shape[0])):
+            msg = "The blocks do not match each other, or the room for their products."
+            raise ValueError(msg)
+        out[:] = 0.0
+        sparse_sums.add_crossings(*_arrays_of(left.tocsr()), *_arrays_of(right.tocsc()), out)
 
     def join(self, blocks: list[Any]) -> Any:
         return scipy.sparse.vstack(blocks, format="csr")
@@ -398,6 +402,11 @@ class Sparse(Operator):
         for part, values, rows, starts in self.compressed():
             sparse_sums.survey(values, rows, starts, weights, vector, squares[part], products[part])
         return products
+
+
+def _arrays_of(matrix: Any) -> tuple[Floats, Indices, Indices]:
+    values = np.ascontiguousarray(matrix.data, dtype=np.float64)
+    return values, matrix.indices.astype(np.intp), matrix.indptr.astype(np.intp)
 
 
 def as_operator(matrix: Matrix) -> Operator:

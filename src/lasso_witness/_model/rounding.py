@@ -11,6 +11,7 @@ EPS = 2.0**-52
 GROW = 1 + 2.0**-20
 # No norm is reported below this, so every rounding bound dwarfs what underflow can lose.
 FLOOR = 2.0**-200
+_A_ROUNDING = np.float64(EPS * GROW)
 
 
 def rounding_bound(operations: int | Indices | Floats) -> Floats:
@@ -18,7 +19,7 @@ def rounding_bound(operations: int | Indices | Floats) -> Floats:
 
     Each is charged a whole ulp, because a BLAS's own threads may round in any direction.
     """
-    return cast("Floats", (operations + 16) * np.float64(EPS * GROW))
+    return cast("Floats", (operations + 16) * _A_ROUNDING)
 
 
 def rounding_level(n: int, k: int) -> float:

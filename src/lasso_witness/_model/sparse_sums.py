@@ -1,6 +1,6 @@
-"""Sums over the columns of a CSC matrix, a register of entries at a time. (F5)."""
+"""Sums over the columns of a CSC matrix that SciPy offers only slowly or through copies. (F5)."""
 
-from .jit import InIndices, InRows, InVector, OutVector, kernel, unsigned
+from .jit import InIndices, InRows, InVector, OutSpaced, OutVector, kernel, unsigned
 from .lanes import DOUBLES, first, load, pick, prefetch, spread, total
 
 _AHEAD = 400  # so many entries are on their way from memory while a column is summed
@@ -41,3 +41,21 @@ def survey(
         products[j] = product
         if len(squares):
             squares[j] = square
+
+
+@kernel()
+def add_crossings(
+    values: InVector,
+    rows: InIndices,
+    starts: InIndices,
+    other_values: InVector,
+    others: InIndices,
+    row_starts: InIndices,
+    out: OutSpaced,
+) -> None:
+    """Add the products of some columns with some others, whose entries are listed row by row."""
+    for j in range(len(starts) - 1):
+        for entry in range(unsigned(starts[j]), unsigned(starts[j + 1])):
+            value, row = values[entry], rows[entry]
+            for other in range(unsigned(row_starts[row]), unsigned(row_starts[row + 1])):
+                out[j, unsigned(others[other])] += value * other_values[other]

@@ -16,7 +16,7 @@ LARGEST_LAM = 2.0**1000
 
 def exponent_of(values: Floats) -> int:
     """Return the least ``e`` with every value below ``2**e`` in size; 0 if all are zero."""
-    return math.frexp(max(values.max(), -values.min()))[1]
+    return math.frexp(np.abs(values).max())[1]
 
 
 def times_power(values: ArrayLike, exponent: int | Indices) -> Floats:
@@ -54,7 +54,7 @@ class Units:
     def coef_exponents(self, columns: Indices) -> Indices:
         """Return the exponents for the coefficients of some columns."""
         if self.columns is None:
-            return np.full(len(columns), self.y)
+            return np.zeros(len(columns), np.intp) + self.y
         return self.y - self.columns[columns]
 
     def unscale_coefs(self, columns: Indices, coefs: Floats) -> Floats:

@@ -140,7 +140,9 @@ def proved_strictly(
     for coef_error, margin in bounds:
         # The constructor's checks would cost a small path several percent of its time.
         certificate = object.__new__(Certificate)
-        vars(certificate).update(shared, coef_error=coef_error, margin=margin)
+        state = certificate.__dict__
+        state.update(shared)
+        state["coef_error"], state["margin"] = coef_error, margin
         certificates.append(certificate)
     return certificates
 

@@ -113,7 +113,7 @@ def vet(claims: Claims, working_set: WorkingSet) -> Vetted:
         msg = "A claim about signs needs a problem of single columns."
         raise ValueError(msg)
     lams = np.array(claims.lams, dtype=np.float64)
-    if not all(0 < lam < np.inf for lam in lams.tolist()):
+    if np.count_nonzero((lams > 0) & (lams < np.inf)) < len(lams):
         msg = "A claim's penalty must be positive and finite."
         raise ValueError(msg)
     places, size = working_set.locate(claims.columns)

@@ -39,6 +39,7 @@ class ActiveSet:
         self._penalty = self._work = self.coef
         self.gram = self._scratch = self.factor
         self._record, self._restarted = np.zeros(kernels.RECORD_FIELDS), False
+        self._knows_gradient = False
 
     def extend(
         self, gram: Floats, linear: Floats, penalty: Floats, lowest: Floats, size_of_y: float
@@ -49,7 +50,7 @@ class ActiveSet:
         """
         old, size = len(self.coef), len(linear)
         self.gram, self.linear, self._lowest = gram, linear, lowest
-        self._noise_level = _NOISE * size_of_y
+        self._noise_level, self._knows_gradient = _NOISE * size_of_y, False
         if size > old:
             self._penalty = np.concatenate([self._penalty, penalty[old:]])
             self.coef = np.concatenate([self.coef, np.zeros(size - old)])
@@ -91,7 +92,15 @@ class ActiveSet:
         usable = np.isfinite(coef) & (self._penalty < math.inf) & (coef > self._lowest)
         usable &= self.gram.diagonal()[: len(coef)] > 0
         self.coef[:] = np.where(usable, coef, 0.0)
-        self._restarted = True
+        self._restarted, self._knows_gradient = True, False
+
+    def correct(self, gradient: Floats) -> None:
+        """Shift ``linear`` so that the gradient at the present coefficients is the given one."""
+        size = len(self.coef)
+        known = self._scratch[2, :size]
+        if not self._knows_gradient:
+            known = self.linear - self.gram[:size, :size] @ self.coef
+        self.linear, self._knows_gradient = self.linear + (gradient - known), False
 
     def solve(self, lam: float) -> None:
         """Minimise with ``threshold = lam · penalty``, leaving the answer in ``coef``."""
@@ -133,7 +142,7 @@ class ActiveSet:
                 rounds,
                 self._restarted,
             )
-            row, self._restarted = row + done, False
+            row, self._restarted, self._knows_gradient = row + done, False, True
             self.factor = enlarge(self.factor, self.k, needed)
             if afresh:
                 self._refactor()

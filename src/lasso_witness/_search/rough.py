@@ -14,10 +14,10 @@ from .search import Search
 
 # The corrections cost about as much as this many multiplications in an exact Gram matrix, and
 # as its rows for so many columns.
-LEAST_WORK, _LEAST_COLUMNS = 2**26, 96
+LEAST_WORK, _LEAST_COLUMNS = 2**25, 96
 # A support that fills more of the rows than this is too ill conditioned.
 _FULLEST = 0.75
-_ACCURACY = 1e-14
+_ACCURACY = 1e-11
 # Corrections that shrink the error by less than this factor are not worth waiting for.
 _SLOWEST, _MAX_CORRECTIONS = 0.05, 10
 
@@ -47,8 +47,7 @@ class RoughSearch(Search):
             coef = solver.coef.copy()
             if coef.any():
                 shrink = 0.0 if scaled.ridge is None else scaled.ridge[columns] * coef
-                true_gradient = working_set.products(coef) - shrink
-                solver.linear = true_gradient + working_set.gram[: len(coef), : len(coef)] @ coef
+                solver.correct(working_set.products(coef) - shrink)
             coefs, support = solver.solve_many(lams)
             change = (solver.coef - coef) * scaled.norm[columns]
             step = np.sqrt(change @ change) / scaled.y_norm

@@ -275,14 +275,15 @@ class Search(PathSearch):
             if known is not None and not point.coefs[:, known:].any():
                 failed[:] = False
             known = len(point.columns)
-            if not failed.all():
+            failures = np.count_nonzero(failed)
+            if failures < len(lams):
                 found = Candidates(positions, point, support, self._solver.conditioning())
-                if not failed.any():
+                if not failures:
                     yield found
                     return
             wanted = self._scaled.penalty.dual_size(point.dual[failed]).max(axis=0)
             self._grow(wanted, padded=len(lams) > 1)
-            if not failed.all():
+            if failures < len(lams):
                 yield found.take((~failed).nonzero()[0])
             positions, lams = positions[failed], lams[failed]
 

@@ -15,9 +15,11 @@ from .._model.jit import (
     OutSingles,
     OutVector,
     array,
-    kernel,
+    kernel, Real, Count,
     unsigned,
 )
+from .._model.lanes import SINGLES, load, load_codes, spread, store, total
+from .._model.lanes import add_products as add
 from .._support.arrays import Floats
 
 InCodes: TypeAlias = Annotated[Any, array(np.int16, 2)]
@@ -63,7 +65,7 @@ def sweeps(
                 for i in range(count):
                     product += values[start + i] * residual[i]
             products[j] = product * unit[j]
-            change = _minimise_along(j, products[j], threshold, ridge, lowest, coef)
+            change = _minimise_along(j, products[j], threshold, ridge, lowest, coef, _OVERSHOOT)
             if change == 0:
                 continue
             step = np.float32(change * unit[j])
@@ -90,48 +92,58 @@ def sweep_pairs(
     coef: OutVector,
     residual: OutSingles,
     visited: OutIndices,
+    overshoot: Real, rel: Real, tol: Real, full: Count, most: Count,
 ) -> None:
     """Do as `sweeps` on some coded columns, two at a time so that neither waits for the other."""
     enough, unit = 0.0, 1 / LEVELS
-    for sweep in range(_MAX_SWEEPS):
-        moved, scale, count = 0.0, 0.0, 0
+    for sweep in range(most):
+        moved, scale, count, everyone = 0.0, 0.0, 0, sweep % full == 0
         for j in range(len(coef)):
             visited[unsigned(count)] = j
-            count += (coef[j] != 0) | (sweep % _CODED_FULL_SWEEP == 0)
+            count += (coef[j] != 0) | (everyone)
         for turn in range(0, count, 2):
             j, k = unsigned(visited[turn]), unsigned(visited[min(turn + 1, count - 1)])
-            first, second = unsigned(columns[j]), unsigned(columns[k])
-            with_first = with_second = overlap = np.float32(0)
-            for i in range(len(residual)):
-                a, b = np.float32(codes[first, i]), np.float32(codes[second, i])
-                with_first += a * residual[i]
-                with_second += b * residual[i]
-                overlap += a * b
-            step = _minimise_along(j, with_first * unit, threshold, ridge, lowest, coef)
+            first, second = columns[j], columns[k]
+            with_first, with_second, overlap = _pair_products(codes, first, second, residual)
+            step = _minimise_along(j, with_first * unit, threshold, ridge, lowest, coef, overshoot)
             product = (with_second - overlap * unit * step) * unit
-            next_step = _minimise_along(k, product, threshold, ridge, lowest, coef)
+            next_step = _minimise_along(k, product, threshold, ridge, lowest, coef, overshoot)
             if (step == 0) & (next_step == 0):
                 continue
             moved += step**2 + next_step**2
             scale += (step != 0) * threshold[j] ** 2 + (next_step != 0) * threshold[k] ** 2
-            a, b = np.float32(step * unit), np.float32(next_step * unit)
-            for i in range(len(residual)):
-                residual[i] -= a * np.float32(codes[first, i]) + b * np.float32(codes[second, i])
-        if sweep == 0 and len(residual) > _SHORT:
-            enough = moved * _TOLERANCE
-        if sweep % _CODED_FULL_SWEEP == 0 and not moved > max(enough, _TOLERANCE**2 * scale):
+            a, b = spread(np.float32(-step * unit)), spread(np.float32(-next_step * unit))
+            for i in range(0, len(residual), SINGLES):
+                rest = add(a, load_codes(codes, (first, i)), load(residual, i))
+                store(residual, i, add(b, load_codes(codes, (second, i)), rest))
+        if sweep == 0:
+            enough = moved * rel
+        if everyone and not moved > max(enough, tol**2 * scale):
             break
+
+
+@kernel(inner=True)
+def _pair_products(codes: Any, first: int, second: int, residual: Any) -> tuple[Any, Any, Any]:
+    """Return two columns' products with the residual and with each other."""
+    # Each sum is split in two, so that an addition seldom waits for the one before.
+    with_a = with_b = overlap = also_a = also_b = also_both = spread(np.float32(0))
+    for i in range(0, len(residual), SINGLES):
+        a, b, part = load_codes(codes, (first, i)), load_codes(codes, (second, i)), load(residual, i)
+        with_a, also_a = also_a, add(a, part, with_a)
+        with_b, also_b = also_b, add(b, part, with_b)
+        overlap, also_both = also_both, add(a, b, overlap)
+    return total(with_a + also_a), total(with_b + also_b), total(overlap + also_both)
 
 
 @kernel(reorder=True, inner=True)
 def _minimise_along(
-    j: int, product: Any, threshold: Floats, ridge: Floats, lowest: Floats, coef: Floats
+    j: int, product: Any, threshold: Floats, ridge: Floats, lowest: Floats, coef: Floats, overshoot: float
 ) -> float:
     """Move one coefficient, given its column's product with the residual; return the change."""
     old = coef[j]
     pull = product + (1 - ridge[j]) * old
     new = max(math.copysign(max(abs(pull) - threshold[j], 0.0), pull), lowest[j])
     # Overshooting speeds up coordinate descent on correlated columns.
-    further = old + _OVERSHOOT * (new - old)
+    further = old + overshoot * (new - old)
     coef[j] = further if (new * further > 0) & (old != 0) else new
     return float(coef[j] - old)

@@ -7,6 +7,7 @@ that a NaN fails it.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -38,7 +39,7 @@ class Enclosure:
     margin: Floats  # a lower bound on 1 − dual size over the penalised columns left out
     unpenalised_rest: Mask  # every unpenalised column left out is shown to want to stay out
 
-    @property
+    @cached_property
     def proved(self) -> Mask:
         """Mark the claims whose w* is the one minimiser of the whole problem. (T6)."""
         return self.signs_hold & (self.margin > 0) & self.unpenalised_rest

@@ -5,6 +5,7 @@ and no others, and a NaN is never lost from a sum or a maximum.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -44,17 +45,30 @@ def divide_by_penalties(
     for row in range(len(lams)):
         for place, j in enumerate(columns):
             products[row, place], dual[row, unsigned(j)] = dual[row, unsigned(j)], 0.0
-        per_lam, largest = 1 / lams[row], np.int64(0)
-        for j in range(dual.shape[1]):
-            weight = inverse_weight[j] if len(inverse_weight) > 1 else inverse_weight[0]
-            value = dual[row, j] = dual[row, j] * weight * per_lam
-            harmless = (positive[j] if len(positive) else False) & (value < 0) & (value > -math.inf)
-            # Floats without a sign are ordered as their bits are, with NaN above infinity.
-            largest = max(largest, np.float64(0.0 if harmless else abs(value)).view(np.int64))
+        line, per_lam, shared = dual[row], 1 / lams[row], inverse_weight[0]
+        if len(inverse_weight) > 1:
+            shared = 1.0
+            for j in range(len(line)):
+                line[j] *= inverse_weight[j]
+        # Floats without a sign are ordered as their bits are, with NaN above infinity.
+        largest = np.int64(0)
+        for j in range(len(line)):
+            line[j] = value = line[j] * shared * per_lam
+            largest = max(largest, _bits(abs(value)))
+        if len(positive):
+            largest = np.int64(0)
+            for j in range(len(line)):
+                harmless = positive[j] & (line[j] < 0) & (line[j] > -math.inf)
+                largest = max(largest, _bits(0.0 if harmless else abs(line[j])))
         outside[row] = np.int64(largest).view(np.float64)
         for place, j in enumerate(columns):
-            weight = inverse_weight[j] if len(inverse_weight) > 1 else inverse_weight[0]
-            inside[row, place] = dual[row, unsigned(j)] = products[row, place] * weight * per_lam
+            weight = inverse_weight[j] if len(inverse_weight) > 1 else shared
+            inside[row, place] = line[unsigned(j)] = products[row, place] * weight * per_lam
+
+
+@kernel(inner=True)
+def _bits(value: float) -> Any:
+    return np.float64(value).view(np.int64)
 
 
 @kernel()

@@ -213,6 +213,6 @@ class WorkingSet:
         total, part = np.zeros((2, size - old, size))
         for rows in scaled.X.strips(size, LEAST_STRIP):
             strip = scaled.gather(self.columns, rows)
-            scaled.X.cross(scaled.weigh(strip[old:], rows), strip, part)
+            scaled.X.cross(scaled.weigh(strip[old:] if old else strip, rows), strip, part)
             total += part
         self._gram[old:size, :size] = total
