@@ -86,7 +86,7 @@ class L1:
     def lowest(self, columns: Indices) -> Floats:
         """Return the least value that each of the columns' coefficients may take."""
         if self.positive is None:
-            return np.full(len(columns), -np.inf)
+            return np.zeros(len(columns)) - np.inf
         return np.where(self.positive[columns], 0.0, -np.inf)
 
     def is_positive(self, j: int) -> bool:

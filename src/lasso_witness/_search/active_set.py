@@ -37,7 +37,8 @@ class ActiveSet:
         self.order: Indices = np.empty(0, dtype=np.intp)
         self.k = 0
         self._penalty = self._work = self.coef
-        self.gram = self._scratch = self.factor
+        self._marks = self.factored
+        self.gram = self._scratch = self._per_column = self.factor
         self._record, self._restarted = np.zeros(kernels.RECORD_FIELDS), False
         self._knows_gradient = False
 
@@ -51,14 +52,11 @@ class ActiveSet:
         old, size = len(self.coef), len(linear)
         self.gram, self.linear, self._lowest = gram, linear, lowest
         self._noise_level, self._knows_gradient = _NOISE * size_of_y, False
-        if size > old:
-            self._penalty = np.concatenate([self._penalty, penalty[old:]])
-            self.coef = np.concatenate([self.coef, np.zeros(size - old)])
-            self.factored = np.concatenate([self.factored, np.zeros(size - old, dtype=bool)])
         if size > len(self.order):
-            room = 2 * LINE_FLOATS * (size // LINE_FLOATS + 1)
-            self.order = np.concatenate([self.order, np.arange(len(self.order), room)])
-            self._scratch, self._work = aligned(3 * room).reshape(3, room), work_vector(room)
+            self._make_room(2 * LINE_FLOATS * (size // LINE_FLOATS + 1))
+        if size > old:
+            self.coef, self._penalty = self._per_column[0, :size], self._per_column[1, :size]
+            self.factored, self._penalty[old:] = self._marks[:size], penalty[old:]
         if old:
             return
         unpenalised = size - int(np.count_nonzero(penalty))
@@ -115,6 +113,16 @@ class ActiveSet:
         """Guess the smallest eigenvalue of the active Gram matrix, scaled to a unit diagonal."""
         k = self.k
         return guess_eigenvalue(self.factor.diagonal()[:k], self.gram.diagonal()[self.order[:k]])
+
+    def _make_room(self, room: int) -> None:
+        """Move to longer arrays, of which the ones in use are the beginnings."""
+        size, order = len(self.coef), np.arange(room)
+        self._per_column, self._marks = np.zeros((2, room)), np.zeros(room, dtype=bool)
+        if size:
+            self._per_column[:, :size], self._marks[:size] = (self.coef, self._penalty), self.factored
+            order[: len(self.order)] = self.order
+        self._scratch = aligned(kernels.SCRATCH_ROWS * room).reshape(-1, room)
+        self.order, self._work = order, work_vector(room)
 
     def _descend(self, lams: Floats, rounds: int) -> tuple[Floats, Mask]:
         """Run the kernel, and see to the factor whenever it asks."""

@@ -37,7 +37,10 @@ _CROWD, _SETTLED = 8, 2
 _WORTH_A_TURN = 0.3
 _MAX_STALLS = 8
 # What `descend` records about the penalty in hand, so that it can go on after an early stop.
-_ROUNDS, _STALLS, _BEST = range(RECORD_FIELDS := 3)
+# The last is the penalty that the coefficients solve, if any.
+_ROUNDS, _STALLS, _BEST, _SOLVED = range(RECORD_FIELDS := 4)
+SCRATCH_ROWS = 5
+_FARTHEST_AHEAD = 2.0
 # Factoring k columns afresh costs as much as k/12 updates, plus a fixed number.
 _UPDATES_A_FACTOR, MANY_NEWCOMERS = 12, 64
 _LEAST_LAM = math.ulp(0)  # zero would turn an infinite penalty into NaN
@@ -76,14 +79,18 @@ def descend(
         # A violation within the gradient's rounding error lets no column in: it may be a tie.
         noise[j] = noise_level * math.sqrt(gram[j, j])
     _refresh(gram, linear, threshold, coef, gradient)  # for the gradient: no threshold is set yet
+    # The penalties of the two latest answers, where this call has them.
+    before, latest, record[_SOLVED] = math.nan, math.nan if restarted else record[_SOLVED], math.nan
     for row in range(len(lams)):
         for j in range(size):
             # A free column is known by its zero threshold, so no other may have one.
             least = _TINY if penalty[j] > 0 or lowest[j] == 0 else 0.0
             price = max(max(lams[row], _LEAST_LAM) * penalty[j], least)
             threshold[j] = price if noise[j] != 0 else math.inf
+        ahead = (lams[row] - latest) / (latest - before)
+        guessed = _extrapolate(gram, threshold, coef, gradient, scratch[3], scratch[4], ahead)
         while True:
-            if not restarted:
+            if not (restarted or guessed):
                 k = _settle(
                     gram, threshold, noise, coef, gradient, factor, order, factored, k, work
                 )
@@ -95,18 +102,47 @@ def descend(
                     record[_STALLS] += 1
                 if record[_STALLS] == _MAX_STALLS or record[_ROUNDS] > rounds:
                     break
-            if not _let_in(gram, threshold, noise, lowest, coef, gradient, restarted):
+            if not _let_in(gram, threshold, noise, lowest, coef, gradient, restarted) | guessed:
                 break
-            restarted, active = False, 0
+            restarted, guessed, active = False, False, 0
             for j in range(size):
                 active += coef[j] != 0 or threshold[j] == 0
             crowded = active - k > MANY_NEWCOMERS + k // _UPDATES_A_FACTOR
             if crowded or active > len(factor):
                 return row, k, active, crowded
         record[_ROUNDS] = record[_STALLS] = 0
+        before, latest = latest, lams[row]
         for j in range(size):
             coefs[row, j], supports[row, j] = coef[j], factored[j]
+    record[_SOLVED] = latest
     return len(lams), k, k, False
+
+
+@kernel(reorder=True, inner=True)
+def _extrapolate(
+    gram: Floats,
+    threshold: Floats,
+    coef: Floats,
+    gradient: Floats,
+    older_coef: Floats,
+    older_gradient: Floats,
+    ahead: float,
+) -> bool:
+    """Go on along the line through the last two answers, so many steps ahead, if that is near.
+
+    The gradient is linear in the coefficients, so this shows who is about to enter at no cost.
+    """
+    near = 0 < ahead < _FARTHEST_AHEAD
+    for j in range(len(coef)):
+        was, slope = coef[j], gradient[j]
+        if near:
+            coef[j] += ahead * (was - older_coef[j])
+            gradient[j] += ahead * (slope - older_gradient[j])
+        older_coef[j], older_gradient[j] = was, slope
+    for j in range(len(coef)):
+        if coef[j] != 0 and not coef[j] * older_coef[j] > 0 and threshold[j] != 0:
+            _move(gram, coef, gradient, j, 0.0)
+    return near
 
 
 @kernel(reorder=True, inner=True)
@@ -154,10 +190,14 @@ def _let_in(
 def _minimise_one(
     gram: Floats, threshold: Floats, lowest: Floats, coef: Floats, gradient: Floats, j: int
 ) -> None:
-    old = coef[j]
-    pull = max(gradient[j] + gram[j, j] * old, lowest[j])
-    coef[j] = math.copysign(max(abs(pull) - threshold[j], 0.0), pull) / gram[j, j]
-    step = coef[j] - old
+    pull = max(gradient[j] + gram[j, j] * coef[j], lowest[j])
+    best = math.copysign(max(abs(pull) - threshold[j], 0.0), pull) / gram[j, j]
+    _move(gram, coef, gradient, j, best)
+
+
+@kernel(reorder=True, inner=True)
+def _move(gram: Floats, coef: Floats, gradient: Floats, j: int, value: float) -> None:
+    step, coef[j] = value - coef[j], value
     for i in range(len(coef)):
         gradient[i] -= step * gram[j, i]
 

@@ -33,7 +33,6 @@ _STREAMED_SHARE = 128
 CODED_DEPTH = 8
 
 
-T=dict(w0=1.4,w1=0.,rel=.01,tol=.01,full=8,most=5,s0=32,s1=2,grow=1.)
 class _Stock(ABC):
     """The columns as the sweeps read them, and the residual that the sweeps keep up to date."""
 
@@ -67,7 +66,7 @@ class _Stock(ABC):
 
     def spares(self, violators: int, selected: int) -> int:
         """Return how many unselected columns are worth a place in the Gram matrix."""
-        return min(int(T['s1'] * violators), selected)
+        return min(2 * violators, selected)
 
     def _sweep_packed(self, packed: Packed, columns: Indices, prices: Prices, coef: Floats) -> None:
         unit, self._swept = 1 / self._scaled.norm[columns], np.empty(len(columns))
@@ -77,7 +76,7 @@ class _Stock(ABC):
 class _CodedStock(_Stock):
     """A coarse copy of all of a dense X, which makes the later passes cheap."""
 
-    sweep_level, spare_level, few_violators = 0.9, 0.85, 40
+    sweep_level, spare_level, few_violators = 0.9, 0.92, 40
 
     def __init__(self, scaled: ScaledProblem) -> None:
         super().__init__(scaled)
@@ -85,7 +84,8 @@ class _CodedStock(_Stock):
         self._unit = scaled.norm * (scaled.y_norm / LEVELS)
 
     def sweep(self, columns: Indices, kept: Indices, prices: Prices, coef: Floats) -> None:
-        sweep_pairs(self._codes, columns, *prices, coef, self._residual, np.empty_like(columns), T['w0']+T['w1']*min(1,len(kept)/self._scaled.n),T['rel'],T['tol'],T['full'],T['full']*T['most']+1)
+        fill, visited = min(1.0, len(kept) / self._scaled.n), np.empty_like(columns)
+        sweep_pairs(self._codes, columns, *prices, fill, coef, self._residual, visited)
 
     def products(self) -> Floats:
         return coded.correlate(self._codes, self._residual, self._unit)
@@ -155,7 +155,7 @@ def scout(
     for _ in range(_MAX_ROUNDS):
         if violators <= len(kept) // stock.few_violators or np.count_nonzero(coef) > widest:
             break
-        room = max(newcomers(scaled,_NEWCOMERS), int(T['grow']*len(kept)))
+        room = max(newcomers(scaled), len(kept))
         new = most_promising(scaled, size, stock.sweep_level, room)
         if not len(columns):
             new = np.concatenate([scaled.penalty.unpenalised, new])
@@ -172,7 +172,7 @@ def scout(
             size = dual_sizes(scaled, stock.products(), lam)
         size[columns[kept]] = 0.0
         violators = violators and int(np.count_nonzero(size > 1))
-    room = T['s0'] + stock.spares(violators, len(kept))
+    room = _LEAST_SPARE + stock.spares(violators, len(kept))
     near = most_promising(scaled, size, stock.spare_level, room)
     values = coef[kept] * scaled.y_norm / scaled.norm[columns[kept]]
     return np.concatenate([columns[kept], near]), np.concatenate([values, np.zeros(len(near))])

@@ -202,8 +202,8 @@ class Search(PathSearch):
         ends = [*(stretch.first for stretch in stretches[1:]), count]
         for (first, _, its_coefs, its_support, used), end, columns in zip(stretches, ends, selected, strict=True):
             own, places = places[: len(columns)], places[len(columns) :]
-            coefs[first:end, own] = its_coefs[: end - first, used]
-            support[first:end, own] = its_support[: end - first, used]
+            coefs[first:end, own] = its_coefs[: end - first].compress(used, axis=1)
+            support[first:end, own] = its_support[: end - first].compress(used, axis=1)
         return coefs, support
 
     def _is_fresh(self) -> bool:

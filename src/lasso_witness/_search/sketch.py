@@ -5,6 +5,7 @@ residual, and the verifier then judges many penalties at once. So the sketch can
 comes and goes within a stretch, which the search then finds. Penalties are in scaled units.
 """
 
+from bisect import bisect_right
 from typing import NamedTuple
 
 import numpy as np
@@ -18,17 +19,19 @@ from .shortlist import most_promising
 
 # A stretch spans at most this ratio of penalties. Where the support is large, solving again costs
 # more than a pass over X, and the stretches are shorter.
-_LONG_SPAN, _SHORT_SPAN, _LARGE_SUPPORT = 0.44, 0.7, 100
+_LONG_SPAN, _SHORT_SPAN, _LARGE_SUPPORT = 0.48, 0.78, 100
 # On the way to a single penalty, the stages fall by this ratio, but there are at most so many.
 _STAGE_RATIO, _MAX_STAGES = 0.3, 12
 # With more rows than this, the scout's sweeps cost less than the sketch's Gram matrices.
 SHORT_ROWS = 128
 # Columns are kept at hand if their dual size is, or is about to be, above this.
-_NEAR = 0.9
+_NEAR = 0.92
 # Besides those in use there is room for this many columns, and this share of the support.
-_LEAST_ROOM, _ROOM_A_COLUMN = 96, 0.4
+_LEAST_ROOM, _ROOM_A_COLUMN = 60, 0.3
 # Up to this many columns, holding them all costs less than choosing among them.
 _FEW_COLUMNS = 256
+# The penalties must start within this ratio of the top, and fall by no more at each step.
+_LONGEST_STEP = 0.44
 # A violation smaller than this may be rounding, and is left to the search.
 _CLEAR_VIOLATION = 1 + 2.0**-30
 # With more violators than the first of these a stretch is solved again, at most the second's times.
@@ -60,7 +63,7 @@ def suits(scaled: ScaledProblem, lams: Floats) -> bool:
     if scaled.ridge is not None or len(lams) < _LEAST_PENALTIES:
         return False
     top = scaled.penalty.dual_size(scaled.with_y * scaled.inverse_l1_weight).max()
-    return bool(lams[0] > _LONG_SPAN * top and (lams[1:] > _LONG_SPAN * lams[:-1]).all())
+    return bool(lams[0] > _LONGEST_STEP * top and (lams[1:] > _LONGEST_STEP * lams[:-1]).all())
 
 
 def suits_one(scaled: ScaledProblem) -> bool:
@@ -74,7 +77,7 @@ class Sketch:
     def __init__(self, scaled: ScaledProblem) -> None:
         self._scaled, self.solver, penalty = scaled, ActiveSet(), scaled.penalty
         self._columns, self._size = np.empty(scaled.width, np.intp), 0
-        self._place_of = np.full(scaled.width, -1)
+        self._place_of, self._sizes = np.full(scaled.width, -1), np.empty(scaled.width)
         self._block, self._gram = np.empty((0, scaled.n)), np.empty((0, 0))
         self._mirror = np.full(scaled.width, -1.0) if penalty.positive is None else penalty.positive - 1.0
         # The latest penalty with lam times its dual vector, and the same for the one before it.
@@ -110,7 +113,7 @@ class Sketch:
         if self._complete:
             return [self._solve(lams, 0)]
         stretches: list[Stretch] = []
-        used, end, returns = self.solver.factored, 0, 0
+        used, end, returns, negated = self.solver.factored, 0, 0, (-lams).tolist()
         while True:
             # A few violators are dealt with on the way, where they cost no pass of their own.
             tolerated = _FEW_VIOLATORS if end < len(lams) else 0
@@ -118,8 +121,7 @@ class Sketch:
                 returns += 1
             elif end < len(lams):
                 span = _LONG_SPAN if self.solver.k < _LARGE_SUPPORT else _SHORT_SPAN
-                end += max(1, int(np.count_nonzero(lams[end:] >= span * self._lam)))
-                returns = 0
+                end, returns = max(end + 1, bisect_right(negated, -span * self._lam)), 0
             else:
                 return stretches
             new, products = self._prepare(lams[end - 1], used)
@@ -149,39 +151,38 @@ class Sketch:
 
     def _prepare(self, lam: float, used: Mask) -> tuple[Indices, Floats]:
         """Bring in the columns that may enter down to a penalty, and leave the used ones alone."""
-        scaled, size = self._scaled, np.empty(len(self._pull))
+        size, pulls = self._sizes, (self._pull, self._before[1], self._mirror)
         ahead = max(self._lam - lam, 0.0) / (self._before[0] - self._lam)
-        pulls = self._pull, self._before[1], self._mirror
-        sketch_kernels.predict(*pulls, ahead, max(self._lam, lam), lam, size)
-        staying = np.zeros(self._size, dtype=bool)
-        staying[: len(used)], staying[: len(scaled.penalty.unpenalised)] = used, True
-        size[self._columns[: self._size][staying]] = 0.0
-        room = _LEAST_ROOM + int(_ROOM_A_COLUMN * self.solver.k)
-        return self._take_in(most_promising(scaled, size, _NEAR, room), staying)
+        sketch_kernels.predict(*pulls, ahead, max(self._lam, lam), lam, self._columns, used, size)
+        room = int(_LEAST_ROOM + _ROOM_A_COLUMN * self.solver.k)
+        return self._take_in(most_promising(self._scaled, size, _NEAR, room), used)
 
-    def _take_in(self, wanted: Indices, staying: Mask) -> tuple[Indices, Floats]:
+    def _take_in(self, wanted: Indices, used: Mask) -> tuple[Indices, Floats]:
         """Hold some more columns; return the newcomers, and their products with all now held."""
-        scaled, old, places = self._scaled, self._size, np.empty_like(wanted)
-        count, size = sketch_kernels.exchange(wanted, staying, self._columns, self._place_of, places)
+        scaled, old, places = self._scaled, self._size, np.empty(len(wanted), np.intp)
+        held = old, np.empty(old, dtype=bool), self._columns, self._place_of
+        fixed = len(scaled.penalty.unpenalised)
+        count, size = sketch_kernels.exchange(wanted, used, fixed, *held, places)
         new, places, self._size = wanted[:count], places[:count], size
         if not count:
             return new, np.empty((0, size))
         if size > len(self._gram):
-            self._gram = enlarge(self._gram, old, size + _LEAST_ROOM)
+            self._gram = enlarge(self._gram, old, size if self._complete else size + _LEAST_ROOM)
             kept, self._block = self._block[:old], np.empty((len(self._gram), scaled.n))
             self._block[:old] = kept
         self._block[places] = gathered = scaled.gather(new)
-        products = scaled.weigh(gathered) @ (self._block[:size] if old else gathered).T
-        sketch_kernels.install(products, places, self._gram)
+        if old:
+            products = scaled.weigh(gathered) @ self._block[:size].T
+            sketch_kernels.install(products, places, self._gram)
+        else:
+            products = np.matmul(scaled.weigh(gathered), gathered.T, out=self._gram[:size, :size])
         columns = self._columns[:size]
         self.solver.extend_on(scaled, columns, self._gram, scaled.with_y[columns], exchanged=places)
         return new, products
 
     def _first_mistake(self, stretch: Stretch, lams: Floats, new: Indices, products: Floats) -> int:
         """Return the first position in a stretch that a newcomer violates, or else its end."""
-        scaled, (count, size) = self._scaled, stretch.coefs.shape
-        pulls = scaled.with_y[new] - stretch.coefs @ products[:, :size].T
-        pulls *= scaled.inverse_l1_weight[new]
-        limits = _CLEAR_VIOLATION * lams[stretch.first : stretch.first + count, None]
-        wrong = (scaled.penalty.dual_size(pulls, new) > limits).nonzero()[0]
-        return stretch.first + (int(wrong[0]) if len(wrong) else count)
+        scaled, fitted = self._scaled, stretch.coefs @ products[:, : len(stretch.columns)].T
+        per_column = scaled.with_y, scaled.inverse_l1_weight, self._mirror
+        limits = lams[stretch.first :], _CLEAR_VIOLATION
+        return stretch.first + sketch_kernels.first_violation(fitted, new, *per_column, *limits)

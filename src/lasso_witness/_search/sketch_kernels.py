@@ -6,7 +6,10 @@ and 0 for one that is held positive, so that ``max(pull, mirror·pull)`` is lam 
 """
 
 from .._model.jit import (
+    Count,
     InIndices,
+    InMask,
+    InSpaced,
     InMatrix,
     InVector,
     OutIndices,
@@ -38,23 +41,32 @@ def predict(
     ahead: Real,
     latest: Real,
     lam: Real,
+    columns: InIndices,
+    used: InMask,
     size: OutVector,
 ) -> None:
     """Fill in the dual sizes at lam, which lies ``ahead`` steps on from the older and latest pulls.
 
     No size is predicted to fall, and a column that violates already is put before the others.
+    The ``columns`` at the places that are ``used`` get the size 0.
     """
-    per_latest, per_lam = 1 / latest, 1 / lam
+    per_latest, per_lam, boost = 1 / latest, 1 / lam, latest / lam
     for j in range(len(pull)):
         # Between knots, the pull is linear in lam.
         then = pull[j] + ahead * (pull[j] - older[j])
         now = max(pull[j], mirror[j] * pull[j]) * per_latest
-        size[j] = max(max(then, mirror[j] * then) * per_lam, now) + (now > 1) / lam * latest
+        size[j] = max(max(then, mirror[j] * then) * per_lam, now) + (now > 1) * boost
+    for place in range(len(used)):
+        if used[place]:
+            size[unsigned(columns[place])] = 0.0
 
 
 @kernel()
 def exchange(
     wanted: OutIndices,
+    used: InMask,
+    fixed: Count,
+    size: Count,
     staying: OutMask,
     columns: OutIndices,
     place_of: OutIndices,
@@ -62,10 +74,13 @@ def exchange(
 ) -> tuple[int, int]:
     """Give the wanted columns idle places, and then further ones, unless they are held already.
 
-    ``staying`` marks the old places that are not idle. Move the newcomers to the front of
-    ``wanted``, list their ``places``, and return their number and that of all the places in use.
+    There are ``size`` places, of which the ``used`` ones and the first ``fixed`` are never idle.
+    Move the newcomers to the front of ``wanted``, list their ``places``, and return their number
+    and the new size.
     """
-    count, place, size = 0, 0, len(staying)
+    for place in range(size):
+        staying[place] = place < fixed or (place < len(used) and used[place])
+    count = place = 0
     for j in wanted:
         if place_of[j] >= 0:
             staying[place_of[j]] = True
@@ -93,3 +108,27 @@ def install(products: InMatrix, places: InIndices, gram: OutMatrix) -> None:
         for newcomer in range(count):
             for place in range(unsigned(top), unsigned(min(top + _BAND, size))):
                 gram[place, unsigned(places[newcomer])] = products[newcomer, place]
+
+
+@kernel(reorder=True)
+def first_violation(
+    fitted: InMatrix,
+    new: InIndices,
+    with_y: InVector,
+    inverse_weight: InSpaced,
+    mirror: InVector,
+    lams: InVector,
+    limit: Real,
+) -> int:
+    """Return the first row in which a newcomer's dual size is beyond a limit, or else their count.
+
+    ``fitted`` holds the products of the fit at each penalty with the newcomers.
+    """
+    first = len(fitted)
+    for newcomer, j in enumerate(new):
+        for row in range(first):
+            pull = (with_y[j] - fitted[row, newcomer]) * inverse_weight[j]
+            if max(pull, mirror[j] * pull) > limit * lams[row]:
+                first = row
+                break
+    return first

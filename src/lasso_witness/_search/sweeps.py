@@ -15,7 +15,8 @@ from .._model.jit import (
     OutSingles,
     OutVector,
     array,
-    kernel, Real, Count,
+    Real,
+    kernel,
     unsigned,
 )
 from .._model.lanes import SINGLES, load, load_codes, spread, store, total
@@ -29,7 +30,9 @@ _FULL_SWEEP = 4  # one sweep in this many also visits the coefficients that are 
 _OVERSHOOT = 1.4
 _TOLERANCE = 0.01
 # Rounds on coded columns are cheap and many, and each begins by visiting the zeros anyway.
-_CODED_FULL_SWEEP = 8
+_CODED_FULL_SWEEP, _MAX_CODED_SWEEPS, _CODED_PROGRESS = 6, 31, 0.05
+# A fuller support is worse conditioned, and gains from overshooting further.
+_LEAST_OVERSHOOT, _OVERSHOOT_TO_FILL = 1.2, 0.3
 _SHORT = 256  # with fewer rows than this, sweeps are cheap enough to run to the tolerance
 
 
@@ -89,15 +92,18 @@ def sweep_pairs(
     threshold: InVector,
     ridge: InVector,
     lowest: InVector,
+    fill: Real,
     coef: OutVector,
     residual: OutSingles,
     visited: OutIndices,
-    overshoot: Real, rel: Real, tol: Real, full: Count, most: Count,
 ) -> None:
-    """Do as `sweeps` on some coded columns, two at a time so that neither waits for the other."""
-    enough, unit = 0.0, 1 / LEVELS
-    for sweep in range(most):
-        moved, scale, count, everyone = 0.0, 0.0, 0, sweep % full == 0
+    """Do as `sweeps` on some coded columns, two at a time so that neither waits for the other.
+
+    ``fill`` is the share of the rows that the support fills so far.
+    """
+    enough, unit, overshoot = 0.0, 1 / LEVELS, _LEAST_OVERSHOOT + _OVERSHOOT_TO_FILL * fill
+    for sweep in range(_MAX_CODED_SWEEPS):
+        moved, scale, count, everyone = 0.0, 0.0, 0, sweep % _CODED_FULL_SWEEP == 0
         for j in range(len(coef)):
             visited[unsigned(count)] = j
             count += (coef[j] != 0) | (everyone)
@@ -117,8 +123,8 @@ def sweep_pairs(
                 rest = add(a, load_codes(codes, (first, i)), load(residual, i))
                 store(residual, i, add(b, load_codes(codes, (second, i)), rest))
         if sweep == 0:
-            enough = moved * rel
-        if everyone and not moved > max(enough, tol**2 * scale):
+            enough = moved * _CODED_PROGRESS
+        if everyone and not moved > max(enough, _TOLERANCE**2 * scale):
             break
 
 

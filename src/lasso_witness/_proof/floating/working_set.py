@@ -83,7 +83,7 @@ class WorkingSet:
     def include(self, columns: Indices) -> Indices:
         """Add the columns that are missing, and return the places of all."""
         self.add(np.sort(columns))
-        return np.array([self._place_of[j] for j in columns.tolist()], dtype=np.intp)
+        return np.fromiter(map(self._place_of.__getitem__, columns.tolist()), np.intp, len(columns))
 
     def locate(self, columns: Indices) -> tuple[Indices | None, int]:
         """Return the columns' places, and how many places span them and the unpenalised ones.
