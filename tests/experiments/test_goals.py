@@ -9,9 +9,11 @@ import pytest
 from joblib import parallel_config
 
 import lasso_witness as lw
+from lasso_witness._experiments import solved_trials
 from lasso_witness._experiments.goals import Goal
 from lasso_witness._experiments.solved_trials import Setting, SolvedTrial
 from lasso_witness._experiments.trials import Outcome
+from lasso_witness._experiments.tuning import SolvedTuning
 from lasso_witness.designs import AR1, Gaussian, Rademacher, Resampled
 
 METHODS = ["lasso", "thresholded", "adaptive"]
@@ -280,3 +282,12 @@ def test_a_search_stops_where_a_trial_would_be_too_large(monkeypatch):
     plan = lw.sample_size(Rademacher(20), [1], noise=9, max_false=1, target=0.8, trials=20, rng=0)
     assert (plan.status, plan.max_n) == ("max_n", 5)
     assert "cannot draw more rows" in plan.reason
+
+
+@pytest.mark.parametrize("margin", [0.0, 3.0, 1e9])
+def test_the_guess_at_a_crowded_penalty_changes_no_count(margin, monkeypatch):
+    setting = Setting(Gaussian(60), np.array([1.0, -0.5]), np.arange(2), Goal(1, 1), 80, 1.0)
+    usual = SolvedTuning(setting).sums(10, np.random.default_rng(0))
+    monkeypatch.setattr(solved_trials, "_CROWDING_MARGIN", margin)
+    assert usual.any()
+    assert (SolvedTuning(setting).sums(10, np.random.default_rng(0)) == usual).all()

@@ -7,6 +7,7 @@ into a row. It may overwrite them.
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -96,7 +97,7 @@ class Equicorrelated:
 class AR1:
     r"""Unit variances and correlations that fade with distance: :math:`\rho^{|i - j|}`.
 
-    No p × p matrix is built; a trial costs time and memory in proportion to p.
+    No p × p matrix is built; a trial costs time and memory in proportion to p at most.
 
     Parameters
     ----------
@@ -128,7 +129,7 @@ class AR1:
     def _split(self, p: int, support: Indices, signs: Floats) -> Split:
         if self.rho == 0:
             return ExchangeableSplit(0.0, p, support, signs)
-        return _ChainSplit(self, p, support, signs)
+        return ChainSplit(self, p, support, signs)
 
 
 @public("lasso_witness.designs")
@@ -185,8 +186,10 @@ class ExchangeableSplit(Split):
         return _mix_exchangeably(rng.standard_normal((count, self.others)), self.own, self.shared)
 
 
-class _ChainSplit(Split):
+class ChainSplit(Split):
     """In a Markov chain a column depends only on the nearest support column on each side."""
+
+    mean: Floats
 
     def __init__(self, chain: AR1, p: int, support: Indices, signs: Floats) -> None:
         self.chain, self.p, self.support = chain, p, support
@@ -213,17 +216,38 @@ class _ChainSplit(Split):
         # Far from the support, the regression is too small to change a rounded residual.
         self.near = np.flatnonzero(np.maximum(np.abs(left), np.abs(right)) > EPS**2)
         self.regression = regression[self.near]
+        self.deviations = np.sqrt((1 - left**2) * (1 - right**2) / (1 - (left * right) ** 2))
 
         self.direction = self.whitener @ signs
         self.mean = mean = regression @ signs
         self.population = Population.worst_of(mean, self.columns, 1.0)
 
     def unwhiten(self, rows: Floats) -> Floats:
+        """Apply the sparse whitener."""
         result: Floats = rows @ self.whitener
         return result
 
     def residuals(self, count: int, rng: np.random.Generator) -> Floats:
-        rows = self.chain._mix(rng.standard_normal((count, self.p)))
+        """Draw the whole chain."""
+        return self._less_regression(self.chain._mix(rng.standard_normal((count, self.p))))
+
+    def residuals_given(self, places: Indices, scores: Floats, rng: np.random.Generator) -> Floats:
+        """Draw rows of `residuals`, each given its entry at one place, in that one's deviations."""
+        rows, deviations = self.residuals(len(places), rng), self.deviations[places]
+        distances = np.abs(np.arange(self.p) - self.columns[places, None])
+        covariances = self._less_regression(self._correlations[distances])
+        missing = scores * deviations - rows[np.arange(len(places)), places]
+        covariances *= (missing / deviations**2)[:, None]
+        rows += covariances
+        return rows
+
+    @cached_property
+    def _correlations(self) -> Floats:
+        with np.errstate(under="ignore"):
+            powers = self.chain.rho ** np.arange(self.p)
+        return np.where(np.abs(powers) > EPS**2, powers, 0.0)
+
+    def _less_regression(self, rows: Floats) -> Floats:
         result: Floats = rows.take(self.columns, axis=1)
         result[:, self.near] -= (self.regression @ rows[:, self.support].T).T
         return result

@@ -14,7 +14,8 @@ from .._support.inputs import read_matrix
 from .._support.results import public
 from .base_design import Condensed, Design
 from .base_design import Sample as Sample  # pickles of version 0.1.0 look for it here
-from .covariances import AR1, Equicorrelated, ExchangeableSplit, FullCovariance
+from .chain_trials import LongChainSampler, is_long
+from .covariances import AR1, ChainSplit, Equicorrelated, ExchangeableSplit, FullCovariance
 from .discrete_trials import RademacherSampler, ResampledSampler, random_signs
 from .gaussian_trials import ExchangeableSampler, GaussianSampler
 from .pilots import ShrunkCorrelation
@@ -195,6 +196,8 @@ class Gaussian(Design):
         split = self._law._split(self.p, support, np.sign(signal))
         if isinstance(split, ExchangeableSplit) and split.shared >= 0:
             return ExchangeableSampler(split, signal)
+        if isinstance(split, ChainSplit) and is_long(split):
+            return LongChainSampler(split, signal)
         return GaussianSampler(split, signal)
 
 

@@ -20,6 +20,7 @@ from .._theory.restricted import DependentColumnsError, factor
 from .covariances import ExchangeableSplit, other_columns, require_drawable
 from .gaussian_trials import LARGEST_RATIO, ExchangeableSampler
 from .rare_columns import any_violates
+from .sign_patterns import PatternCounts, count_patterns
 from .ties import MAX_TRIAL_ENTRIES, Matrices, rivalled, settle_signs
 from .trials import Draws, Outcome, Population, Sampler, Windows, find_windows, indicators
 
@@ -32,6 +33,8 @@ _USUAL_EIGENVALUE = 0.125
 # With this many rows, and so many for each true column, a column of signs ties with a probability
 # of about exp(−100), and the tails that decide a trial are within a few percent of Gaussian ones.
 _MANY_ROWS, _MANY_ROWS_A_COLUMN = 2048, 200
+# Counting the patterns of signs on the support pays once each has this many rows.
+_ROWS_A_PATTERN = 4
 # Noise leaves only the ties of a column in the span of the support, which with this many more rows
 # than true columns has a probability below 2**-128. It must move a dual by this much, far more
 # than rounding does.
@@ -192,6 +195,9 @@ class RademacherSampler(DiscreteSampler):
                 f"and is limited to {MAX_TRIAL_ENTRIES}. A Gaussian design takes any n."
             )
             raise ValueError(msg)
+        if lam is not None and self._repeats_patterns(n):
+            patterns = count_patterns(len(self.signal))
+            return patterns * (len(self.signal) + 3) + n // _ROWS_A_PATTERN
         held = n * (len(self.signal) + 3) + 2 * self.others
         # Trials that may skip the other columns are so quick that a batch must be twice as long
         # to repay its fixed costs.
@@ -214,14 +220,22 @@ class RademacherSampler(DiscreteSampler):
         """At one penalty, draw only the columns that may be false inclusions, if none can tie."""
         if lam is None or not (self._has_many_rows(n) or self._noise_breaks_ties(n, noise, lam)):
             return super().shares(n, noise, lam, count, rng)
-        matrices = _SignMatrices(n, len(self.signal), 0, count, rng)
+        matrices: PatternCounts | _SignMatrices
+        if self._repeats_patterns(n):
+            matrices = PatternCounts(n, len(self.signal), count, rng)
+        else:
+            matrices = _SignMatrices(n, len(self.signal), 0, count, rng)
         fit = fit_support(matrices.on_support, np.sign(self.signal), matrices.noise, n)
         draws = fit.draws(np.empty((count, 2, 0)), 1.0)
         windows = find_windows(draws, self.signal, noise)
         outcomes = settle_signs(windows, draws, self.signal, noise, lam, matrices).outcomes(lam)
         kept = np.flatnonzero(outcomes == Outcome.RECOVERED.value)
         weights = np.array([1.0, min(noise / lam, LARGEST_RATIO)]) @ fit.vectors[kept]
-        outcomes[kept[any_violates(weights, self.others, rng)]] = Outcome.FALSE_INCLUSION
+        if isinstance(matrices, PatternCounts):
+            violated = matrices.any_violates(kept, weights, self.others, rng)
+        else:
+            violated = any_violates(weights, self.others, rng)
+        outcomes[kept[violated]] = Outcome.FALSE_INCLUSION
         return indicators(outcomes)
 
     def stand_in(self, n: int) -> Sampler:
@@ -237,6 +251,9 @@ class RademacherSampler(DiscreteSampler):
 
     def _has_many_rows(self, n: int) -> bool:
         return n >= max(_MANY_ROWS, _MANY_ROWS_A_COLUMN * len(self.signal))
+
+    def _repeats_patterns(self, n: int) -> bool:
+        return self._has_many_rows(n) and n >= _ROWS_A_PATTERN * count_patterns(len(self.signal))
 
 
 @dataclass(frozen=True)

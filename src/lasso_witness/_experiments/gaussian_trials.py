@@ -10,11 +10,11 @@ import math
 import numpy as np
 from scipy.special import ndtr
 
-from .._support.arrays import Floats
+from .._support.arrays import Floats, Mask
 from .covariances import ExchangeableSplit, Split
 from .trials import SCALARS_IN_A_TRIAL, Draws, Outcome, Sampler, Windows, find_windows
 
-# How many columns stand for all the others; `ExchangeableSampler._others` bounds the error.
+# How many columns stand for all the others; `outermost_points` bounds the error.
 OUTERMOST = 512
 # A larger ratio of noise to lam makes recovery no less hopeless, and could overflow.
 LARGEST_RATIO = 1e150
@@ -41,11 +41,24 @@ class GaussianSampler(Sampler):
         """Draw the support's part, then the other columns given it."""
         error, shrinkage, d_spread, c_spread = self._on_support(n, count, rng)
         first, second = self._others(count, rng)
-        d, c = self.split.mean + d_spread[:, None] * first, c_spread[:, None] * second
+        d, c = self._means() + d_spread[:, None] * first, c_spread[:, None] * second
         return Draws(np.ones(count, dtype=bool), error, shrinkage, c, d)
+
+    def _means(self) -> Floats | float:
+        """Return the mean of ``d`` for the columns that `_others` draws."""
+        return self.split.mean
 
     def _others(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
         return self.split.residuals(count, rng), self.split.residuals(count, rng)
+
+    def _at_penalty(
+        self, n: int, noise: float, lam: float, count: int, rng: np.random.Generator
+    ) -> tuple[Mask, Floats]:
+        """Draw whether the support keeps its signs, and the factor that spreads the other duals."""
+        error, shrinkage, d_spread, c_spread = self._on_support(n, count, rng)
+        coef = self.signal + noise * error - lam * shrinkage
+        keeps_signs = np.asarray((coef * np.sign(self.signal) > 0).all(axis=1))
+        return keeps_signs, np.hypot(d_spread, min(noise / lam, LARGEST_RATIO) * c_spread)
 
     def _on_support(
         self, n: int, count: int, rng: np.random.Generator
@@ -101,10 +114,7 @@ class ExchangeableSampler(GaussianSampler):
         """Return each trial's probability of each outcome, given its support columns and noise."""
         if lam is None:
             return super().shares(n, noise, lam, count, rng)
-        error, shrinkage, d_spread, c_spread = self._on_support(n, count, rng)
-        coef = self.signal + noise * error - lam * shrinkage
-        keeps_signs = (coef * np.sign(self.signal) > 0).all(axis=1)
-        spread = np.hypot(d_spread, min(noise / lam, LARGEST_RATIO) * c_spread)
+        keeps_signs, spread = self._at_penalty(n, noise, lam, count, rng)
         shared = math.sqrt(self.split.shared) * rng.standard_normal(count)
         mean, deviation = self.split.mean + spread * shared, spread * math.sqrt(self.split.own)
         escapes = ndtr((mean - 1) / deviation) + ndtr((-1 - mean) / deviation)
@@ -116,23 +126,26 @@ class ExchangeableSampler(GaussianSampler):
         return shares
 
     def _others(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        """Draw only the columns whose point ``(d, c)`` lies farthest from the centre.
-
-        At each ``lam`` the feasible points form a strip, so only the convex hull matters. The
-        K outermost radii are order statistics of exponentials. Their hull holds all the other
-        points except with probability at most ``K(1 − q)^(K − 1)``, where q is the share of such
-        points beyond a tangent to the inner disc: under 1e-12 at p = 1e9 and 1e-7 at p = 1e18.
-        """
-        drawn = min(self.split.others, OUTERMOST)
-        if drawn == self.split.others:
-            points = rng.standard_normal((2, count, drawn))
-        else:
-            arrivals = rng.standard_exponential((count, drawn)).cumsum(axis=1)
-            rest = rng.standard_gamma(self.split.others + 1.0 - drawn, size=(count, 1))
-            points = rng.standard_normal((2, count, drawn))
-            squared_radii = -2 * np.log(arrivals / (arrivals[:, -1:] + rest))
-            points *= np.sqrt(squared_radii / (points[0] ** 2 + points[1] ** 2))
+        points = outermost_points(self.split.others, count, rng)
         if self.split.shared:
             points *= math.sqrt(self.split.own)
             points += math.sqrt(self.split.shared) * rng.standard_normal((2, count, 1))
         return points[0], points[1]
+
+
+def outermost_points(columns: int, count: int, rng: np.random.Generator) -> Floats:
+    """Draw, of so many independent normal points ``(d, c)``, those farthest from the centre.
+
+    At each ``lam`` the feasible points form a strip, so only the convex hull matters. The
+    K outermost radii are order statistics of exponentials. Their hull holds all the other
+    points except with probability at most ``K(1 − q)^(K − 1)``, where q is the share of such
+    points beyond a tangent to the inner disc: under 1e-12 at p = 1e9 and 1e-7 at p = 1e18.
+    """
+    if columns <= OUTERMOST:
+        return rng.standard_normal((2, count, columns))
+    arrivals = rng.standard_exponential((count, OUTERMOST)).cumsum(axis=1)
+    rest = rng.standard_gamma(columns + 1.0 - OUTERMOST, size=(count, 1))
+    points = rng.standard_normal((2, count, OUTERMOST))
+    squared_radii = -2 * np.log(arrivals / (arrivals[:, -1:] + rest))
+    points *= np.sqrt(squared_radii / (points[0] ** 2 + points[1] ** 2))
+    return points

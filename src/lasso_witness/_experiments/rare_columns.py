@@ -23,8 +23,20 @@ from .._support.arrays import Floats, Mask
 _AT_ONCE = 6
 
 
-def any_violates(weights: Floats, columns: int, rng: np.random.Generator) -> Mask:
-    """Draw, for each row of weights, whether any of so many columns has ``|S| ≥ 1``."""
+def log_ceiling(weights: Floats) -> Floats:
+    """Bound ``log min(b, 1)`` from the length of each row of weights, as ``cosh x ≤ exp(x²/2)``."""
+    ceiling: Floats = np.minimum(math.log(2) - 0.5 / np.vecdot(weights, weights), 0.0)
+    return ceiling
+
+
+def any_violates(
+    weights: Floats, columns: int, rng: np.random.Generator, among: float = 0.0
+) -> Mask:
+    """Draw, for each row of weights, whether any of so many columns has ``|S| ≥ 1``.
+
+    The columns may be what is left of more, each kept with the log-probability ``among``, which is
+    at least `log_ceiling`.
+    """
     tilt = 1 / np.vecdot(weights, weights)
     lean = np.tanh(tilt[:, None] * weights)
     with np.errstate(divide="ignore"):  # cosh is 1 / √(1 − tanh²)
@@ -32,7 +44,8 @@ def any_violates(weights: Floats, columns: int, rng: np.random.Generator) -> Mas
     # Where b is 1 or more, violations are common, and every column is drawn as it is.
     plain = ~(log_bound < 0)
     lean[plain] = tilt[plain] = log_bound[plain] = 0.0
-    chance, waiting = (1 + lean) / 2, rng.binomial(columns, np.exp(log_bound))
+    chance = (1 + lean) / 2
+    waiting = rng.binomial(columns, np.exp(np.minimum(log_bound - among, 0.0)))
     violated = np.zeros(len(weights), dtype=bool)
     while waiting.any():
         drawn = np.minimum(waiting, _AT_ONCE)

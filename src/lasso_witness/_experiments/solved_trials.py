@@ -6,6 +6,8 @@ can be met by very many supports, so these trials ask the package's own solver f
 
 import math
 from dataclasses import dataclass
+from itertools import chain
+from statistics import NormalDist
 
 import numpy as np
 
@@ -27,6 +29,8 @@ _LEAST_PILOT_SHARE = 0.01
 # Where on each piece of a path lam="any" looks. Signs are constant on a piece, so the first place
 # decides, unless there is a threshold.
 _PLACES_ON_A_PIECE = np.array([0.5, 0.25, 0.75, 0.02, 0.98])
+# False columns fit a part of the noise as they enter, so the later ones come at smaller penalties.
+_CROWDING_MARGIN = 0.5
 # A trial that may choose its penalty is filed under the first of these that it can reach.
 _BEST_FIRST = Outcome.RECOVERED, Outcome.TIE, Outcome.FALSE_INCLUSION, Outcome.LOST_SIGN
 
@@ -66,13 +70,22 @@ class Setting:
         least = _LEAST_PILOT_SHARE * self.lam_unit / self.weakest
         return max(usual / 2 * self.design._deviation(None), least)
 
+    @property
+    def crowded_lam(self) -> float:
+        """A guess at a penalty by which noise has crowded the fit, or 0. Only speed rests on it."""
+        share = self.goal.crowd(len(self.signal)) / self.design.p
+        if share >= 1 or self.goal.method == "adaptive":
+            return 0.0
+        spread = self.noise * self.design._deviation(None) / math.sqrt(self.n)
+        return -_CROWDING_MARGIN * spread * NormalDist().inv_cdf(share / 2)
+
 
 class SolvedTrial:
     """One drawn problem, ready to be solved at any penalty of the method's last stage."""
 
     def __init__(self, setting: Setting, rng: np.random.Generator) -> None:
         design, signal, support = setting.design, setting.signal, setting.support
-        self._goal, self._k = setting.goal, len(signal)
+        self._goal, self._k, self._crowded_lam = setting.goal, len(signal), setting.crowded_lam
         if support is None:
             support = random_support(design.p, self._k, rng)
         X, errors, counts = design._condensed(setting.n, rng)
@@ -148,7 +161,10 @@ class SolvedTrial:
             return lower, upper
         # With as many columns as rows the path has all but ended, and is costly to follow.
         crowd, end = min(self._goal.crowd(self._k), scaled.n - 1), len(lams)
-        for found in self._solver.solve_many(lams[waiting]):
+        # Asked for all the penalties, the solver would run on to the densest fits, which cost most.
+        deep = lams < self._crowded_lam
+        stages = [lams[stage] for stage in (waiting & ~deep, waiting & deep) if stage.any()]
+        for found in chain.from_iterable(map(self._solver.solve_many, stages)):
             if isinstance(found, Solution):
                 at, coefs, signs = (
                     np.array([found.lam]),

@@ -33,12 +33,16 @@ MAX_TRIAL_ENTRIES = 10**8
 _FIRST_COLUMNS = 32
 
 
-class Matrices(ABC):
-    """The matrices behind a batch of trials, from which a tied trial fetches what it needs."""
+class Supports(ABC):
+    """The true columns behind a batch of trials, from which a tied trial fetches what it needs."""
 
     @abstractmethod
     def support(self, trial: int) -> tuple[Floats, Indices]:
         """Return the drawn rows of the support's columns, and how often each row was drawn."""
+
+
+class Matrices(Supports):
+    """The same, with the other columns too."""
 
     @abstractmethod
     def others(self, trial: int, positions: Indices) -> Matrix:
@@ -83,7 +87,7 @@ def _has_rival(matrices: Matrices, trial: int, tied: Indices, signs: Floats) -> 
 
 
 def settle_signs(
-    windows: Windows, draws: Draws, signal: Floats, noise: float, lam: float, matrices: Matrices
+    windows: Windows, draws: Draws, signal: Floats, noise: float, lam: float, matrices: Supports
 ) -> Windows:
     """Move each end of the signs' interval that is within rounding of ``lam`` to its true side."""
     upper = windows.sign_upper.copy()
