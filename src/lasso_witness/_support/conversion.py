@@ -85,10 +85,12 @@ def _from_objects(array: Any, name: str) -> Floats:
 
 def _from_pandas(values: Any, name: str) -> Matrix:
     dtypes = [values.dtype] if values.ndim == 1 else values.dtypes.tolist()
-    # A wide frame has few distinct types, and nearly always plain ones.
-    distinct = set(dtypes)
-    if all(isinstance(dtype, np.dtype) and dtype.kind in _REAL_KINDS for dtype in distinct):
-        return values.to_numpy(dtype=None if len(distinct) == 1 else np.float64)
+    # Nearly always the types are plain, and the same object, which is far quicker to count than
+    # to hash.
+    if dtypes and _is_plain(dtypes[0]) and dtypes.count(dtypes[0]) == len(dtypes):
+        return values.to_numpy(dtype=dtypes[0])
+    if all(map(_is_plain, set(dtypes))):
+        return values.to_numpy(dtype=np.float64)
     frame = values.to_frame() if values.ndim == 1 else values
     names = as_names(as_labels(frame.columns))
     for column, dtype in enumerate(dtypes):
@@ -103,6 +105,10 @@ def _from_pandas(values: Any, name: str) -> Matrix:
     if values.ndim == 2 and 2 * sum(map(_leaves_out_zeros, dtypes)) >= len(dtypes):
         return _from_sparse_columns(frame)
     return values.to_numpy(dtype=np.float64, na_value=np.nan)
+
+
+def _is_plain(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in _REAL_KINDS
 
 
 def _leaves_out_zeros(dtype: Any) -> bool:

@@ -19,7 +19,7 @@ Labels: TypeAlias = tuple[str, ...]
 def as_labels(items: Any) -> Labels:
     """Turn a pandas index, or any other collection of labels, into text."""
     if is_from(items, "pandas", "Index") and _holds_only_text(items):
-        return tuple(items.tolist())  # text already, which saves half of the time
+        return tuple(items.to_numpy().tolist())  # Arrow makes strings quickest for an array
     return tuple(map(str, items.tolist() if hasattr(items, "tolist") else items))
 
 
@@ -30,6 +30,8 @@ def numbers_as_labels(count: int) -> Labels:
 
 def as_names(labels: Labels | None) -> Names:
     """Return labels as the names that results show: None if they only count from zero."""
+    if labels and labels[0] != "0":
+        return labels
     counting = labels is None or all(text == str(j) for j, text in enumerate(labels))
     return None if counting else labels
 
@@ -45,9 +47,12 @@ def column_labels(X: Any, name: str = "X") -> Labels | None:
 
 def column_names(X: Any, name: str = "X") -> Names:
     """Return the names that results show, without spelling out labels that only count from zero."""
-    if is_from(X, "pandas", "DataFrame") and is_from(columns := X.columns, "pandas", "RangeIndex"):
-        return None if columns.start == 0 and columns.step == 1 else as_names(as_labels(columns))
-    return as_names(column_labels(X, name))
+    if not is_from(X, "pandas", "DataFrame"):
+        return as_names(column_labels(X, name))
+    columns = X.columns
+    if is_from(columns, "pandas", "RangeIndex") and columns.start == 0 and columns.step == 1:
+        return None
+    return as_names(as_labels(columns))
 
 
 def entry_labels(values: Any) -> Labels | None:
