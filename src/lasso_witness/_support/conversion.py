@@ -22,6 +22,9 @@ _CLASSIFY = (
 )
 _KINDS = {"c": "complex numbers", "U": "text", "S": "text", "T": "text", "M": "dates", "m": "times"}
 _REAL_KINDS = "biuf"
+# Listing a frame's types costs a small fit a tenth of its time. Up to this many entries, little is
+# lost by converting first, which may show that there is no need to.
+_SMALL_FRAME = 2**13
 _PLAIN_TYPES = {"Boolean", "Float32"} | {
     f"{kind}{bits}" for kind in ("Int", "UInt") for bits in (8, 16, 32, 64)
 }
@@ -84,13 +87,18 @@ def _from_objects(array: Any, name: str) -> Floats:
 
 
 def _from_pandas(values: Any, name: str) -> Matrix:
+    shape = values.shape
+    small = len(shape) == 2 and shape[1] > 1 and 0 < shape[0] * shape[1] <= _SMALL_FRAME
+    early = values.to_numpy() if small else None
+    # pandas hands out its own data read-only, and only a plain array holds several real columns.
+    if early is not None and not early.flags.writeable and _is_plain(early.dtype):
+        return early
     dtypes = [values.dtype] if values.ndim == 1 else values.dtypes.tolist()
-    # Nearly always the types are plain, and the same object, which is far quicker to count than
-    # to hash.
-    if dtypes and _is_plain(dtypes[0]) and dtypes.count(dtypes[0]) == len(dtypes):
-        return values.to_numpy(dtype=dtypes[0])
-    if all(map(_is_plain, set(dtypes))):
-        return values.to_numpy(dtype=np.float64)
+    # Nearly always every type is the same object, which is far quicker to count than to hash.
+    distinct = dtypes[:1] if dtypes and dtypes.count(dtypes[0]) == len(dtypes) else set(dtypes)
+    if all(map(_is_plain, distinct)):
+        wanted = dtypes[0] if len(distinct) == 1 else np.float64
+        return early if early is not None and early.dtype == wanted else values.to_numpy(wanted)
     frame = values.to_frame() if values.ndim == 1 else values
     names = as_names(as_labels(frame.columns))
     for column, dtype in enumerate(dtypes):

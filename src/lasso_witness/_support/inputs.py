@@ -56,7 +56,7 @@ def read_matrix(
     """Return a contiguous array or a canonical ``csc_array``, sharing memory where possible.
 
     With ``stream``, a large matrix that is mapped from a file or would have to be copied comes
-    back as a `Stream`.
+    back as a `Stream`, and the names may be `PendingNames`.
     """
     if isinstance(X, NamedMatrix):
         matrix, names = X.matrix, X.names
@@ -64,7 +64,7 @@ def read_matrix(
         matrix, names = X, None
     else:
         X = stack_labelled_rows(X)
-        matrix, names = _to_matrix(X, name, stream), column_names(X, name)
+        matrix, names = _to_matrix(X, name, stream), column_names(X, name, pending=stream)
     if isinstance(matrix, Stream) and not (stream and _is_large(matrix)):
         matrix = matrix.toarray()
     if check_finite:

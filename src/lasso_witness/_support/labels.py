@@ -5,12 +5,13 @@ Labels are compared as text, so 1 matches "1". Columns without names are labelle
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 
 from .arrays import Indices, Names
 from .libraries import as_frame, is_from, is_pandas
+from .pending_names import PendingNames
 from .results import listing
 
 Labels: TypeAlias = tuple[str, ...]
@@ -30,8 +31,6 @@ def numbers_as_labels(count: int) -> Labels:
 
 def as_names(labels: Labels | None) -> Names:
     """Return labels as the names that results show: None if they only count from zero."""
-    if labels and labels[0] != "0":
-        return labels
     counting = labels is None or all(text == str(j) for j, text in enumerate(labels))
     return None if counting else labels
 
@@ -45,13 +44,18 @@ def column_labels(X: Any, name: str = "X") -> Labels | None:
     return None if columns is None else as_labels(columns)
 
 
-def column_names(X: Any, name: str = "X") -> Names:
-    """Return the names that results show, without spelling out labels that only count from zero."""
+def column_names(X: Any, name: str = "X", *, pending: bool = False) -> Names:
+    """Return the names that results show, without spelling out labels that only count from zero.
+
+    With ``pending``, they may be `PendingNames`, which only a `Result` may hand to a user.
+    """
     if not is_from(X, "pandas", "DataFrame"):
         return as_names(column_labels(X, name))
     columns = X.columns
     if is_from(columns, "pandas", "RangeIndex") and columns.start == 0 and columns.step == 1:
         return None
+    if pending and _holds_only_text(columns) and (texts := columns.array)[0] != "0":
+        return cast("Names", PendingNames(texts))
     return as_names(as_labels(columns))
 
 

@@ -1,6 +1,7 @@
 """What all results share: read-only arrays, and one table that prints as text or HTML."""
 
 import html
+import inspect
 import textwrap
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from .arrays import Names
+from .pending_names import FeatureNames
 
 MAX_ROWS = 20
 MAX_LISTED = 8
@@ -113,6 +115,10 @@ class Result:
     Array fields are copied and made read-only. To hand over a large array without a copy,
     clear its ``writeable`` flag first.
     """
+
+    def __init_subclass__(cls) -> None:
+        if "feature_names" in inspect.get_annotations(cls):
+            setattr(cls, "feature_names", FeatureNames())  # noqa: B010
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():

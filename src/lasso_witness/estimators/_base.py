@@ -94,7 +94,7 @@ class ProvedEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _record_columns(self, X: MatrixLike, names: Names) -> None:
         validate_data(self, stack_labelled_rows(X), reset=True, skip_check_array=True)
-        self._column_labels = names or ()
+        self._column_labels = tuple(names or ())
         if not is_pandas(X) and (labels := column_labels(X)) is not None:
             # scikit-learn 1.6 overlooks the names in recent polars frames.
             self.feature_names_in_ = np.array(labels, dtype=object)
