@@ -13,10 +13,11 @@ from .._model.problem import Problem
 from .._model.units import times_power
 from .._proof.solution import Solution
 from .._search.solver import Solver
-from .._support.arrays import Floats, Indices
+from .._support.arrays import Floats, Indices, Matrix, to_dense
 from .._support.progress import progress
 from .folds import Fold, training_problem
 from .least_norm import LeastNorm
+from .tall_paths import fits_on_path, has_few_knots
 
 
 class FoldErrors(NamedTuple):
@@ -36,22 +37,31 @@ class _Fits(NamedTuple):
     doubt: str | None = None  # why the proof failed, if it did
 
 
+class _TestRows(NamedTuple):
+    """The rows to score. ``ones`` is the intercept's column, and y has a row for each task."""
+
+    X: Matrix
+    ones: Floats
+    y: Floats
+    weights: Floats
+    total: float
+
+
 @standard_arithmetic
 def fold_errors(problem: Problem, fold: Fold, lams: Floats) -> FoldErrors:
     """Score the test rows at each penalty, in the scaled problem's units."""
-    scaled, X, tasks = problem.scaled, problem.X.stored[fold.test], len(problem.scaled.tasks)
-    weights = scaled.weigh(np.ones(problem.n))[fold.test]
+    scaled, test = problem.scaled, _test_rows(problem, fold, len(lams))
     error_at: dict[float, float] = {}
     unproved = []
     for fits in _fits_along(training_problem(problem, fold), lams):
-        predictions = (X[:, fits.columns] @ fits.coefs.T + fits.intercepts).T
-        predictions = predictions.reshape(len(fits.lams), tasks, len(fold.test))
+        predictions = test.X[:, fits.columns] @ fits.coefs.T + np.outer(test.ones, fits.intercepts)
+        predictions = predictions.T.reshape(len(fits.lams), *test.y.shape)
         if scaled.units.y:
             predictions = times_power(predictions, -scaled.units.y)
-        predictions -= np.reshape(scaled.y_shift, (-1, 1))
+        predictions -= np.reshape(scaled.y_shift, (-1, 1)) * test.ones
         if scaled.offset is not None:
             predictions += scaled.offset[fold.test]
-        means = _deviances(problem, fold, predictions).mean(axis=1) @ weights / weights.sum()
+        means = _deviances(problem, test.y, predictions).mean(axis=1) @ test.weights / test.total
         # A prediction that overflows is as bad as can be, and must not win as a NaN.
         means[np.isnan(means)] = np.inf
         error_at.update(zip(fits.lams.tolist(), means, strict=True))
@@ -86,9 +96,21 @@ def require_separate_rows(problem: Problem) -> None:
         raise ValueError(msg)
 
 
-def _deviances(problem: Problem, fold: Fold, predictions: Floats) -> Floats:
+def _test_rows(problem: Problem, fold: Fold, penalties: int) -> _TestRows:
+    """Return a fold's test rows, or a few rows with the same sum of squared errors for any fit."""
+    scaled, X, ones = problem.scaled, problem.X.stored[fold.test], np.ones(len(fold.test))
+    y, weights = scaled.tasks[:, fold.test], scaled.weigh(np.ones(problem.n))[fold.test]
+    if has_few_knots(problem, len(fold.test), penalties):
+        columns = np.vstack([ones, to_dense(X).T, y]) * np.sqrt(weights)
+        R = np.asarray(np.linalg.qr(columns.T, mode="r"))
+        if np.isfinite(R).all():
+            return _TestRows(R[:, 1:-1], R[:, 0], R[:, -1:].T, np.ones(len(R)), weights.sum())
+    return _TestRows(X, ones, y, weights, weights.sum())
+
+
+def _deviances(problem: Problem, y: Floats, predictions: Floats) -> Floats:
     """Score predictions that are indexed by fit, task and test row."""
-    loss, y = problem.scaled.loss, problem.scaled.tasks[:, fold.test]
+    loss = problem.scaled.loss
     if has_proof(loss):
         return 2 * excess_loss(loss, predictions, y)
     own = CheckedLoss(loss, y[0])
@@ -106,6 +128,11 @@ def _fits_along(problem: Problem, lams: Floats) -> Iterator[_Fits]:
 
 
 def _least_norm_fits(problem: Problem, lams: Floats) -> Iterator[_Fits]:
+    if has_few_knots(problem, problem.n, len(lams)) and (on_path := fits_on_path(problem, lams)):
+        yield _Fits(lams[on_path.proved], on_path.columns, on_path.coefs, on_path.intercepts)
+        lams = lams[~on_path.proved]
+        if not lams.size:
+            return
     least_norm = LeastNorm(problem)
     for found in Solver(problem).solve_many(lams):
         if isinstance(found, Solution):
