@@ -9,6 +9,7 @@ from .._model.operators import as_operator
 from .._support.arrays import Floats, Indices, Matrix, MatrixLike, to_dense
 from .._support.inputs import read_matrix
 from .._support.labels import locate
+from .._support.memory import require_memory
 from .._support.results import public
 from .base_design import Design
 from .covariances import other_columns
@@ -122,7 +123,9 @@ class _DrawnSampler(DiscreteSampler):
         self.population = Population(variance=design._deviation(support) ** 2, known=False)
 
     def width(self, n: int, lam: float | None) -> int:
-        return self.design._trial_entries(n) + n * len(self.signal) + 2 * self.design.p
+        held = self.design._trial_entries(n) + n * len(self.signal) + 2 * self.design.p
+        require_memory(held, f"A trial of {n} rows", "use a smaller n, or fewer true columns")
+        return held
 
     def draw(self, n: int, count: int, rng: np.random.Generator) -> tuple[Draws, Matrices]:
         # A function may fill and return the same array on every call.

@@ -16,6 +16,7 @@ from scipy.sparse import csr_array
 from .._model.operators import as_operator
 from .._model.rounding import rounding_level
 from .._support.arrays import Floats, Indices, Mask, Matrix, to_dense
+from .._support.memory import require_room_to_factor
 from .._theory.restricted import DependentColumnsError, factor
 from .covariances import ExchangeableSplit, other_columns, require_drawable
 from .gaussian_trials import LARGEST_RATIO, ExchangeableSampler
@@ -280,6 +281,7 @@ class ResampledSampler(DiscreteSampler):
     """A row drawn m times acts as one row scaled by √m, so the cost stops growing with n."""
 
     def __init__(self, pilot: Matrix, support: Indices, signal: Floats) -> None:
+        require_room_to_factor(pilot.shape[0], len(support))
         self.pilot, self.signal = pilot, signal
         self.columns = other_columns(pilot.shape[1], support)
         self.on_support = np.ascontiguousarray(to_dense(pilot[:, support]))

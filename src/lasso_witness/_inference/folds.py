@@ -16,6 +16,7 @@ from .._support.arrays import Indices, Mask
 from .._support.classes import read_labels
 from .._support.groups import number_groups
 from .._support.inputs import read_matrix
+from .._support.memory import require_memory
 from .._support.scalars import read_count
 
 NO_FOLD = -1
@@ -55,8 +56,14 @@ def assign_folds(problem: Problem, folds: Any, rng: np.random.Generator) -> Indi
 def leave_each_out(fold_of: Indices) -> list[Fold]:
     """Make each fold in turn the test rows, and the other folds the training rows."""
     rows = np.flatnonzero(fold_of != NO_FOLD)
+    require_room_for_folds(int(fold_of.max()) + 1, len(rows))
     tests = (fold_of[rows] == number for number in range(fold_of.max() + 1))
     return [Fold(rows[~test], rows[test]) for test in tests]
+
+
+def require_room_for_folds(count: int, rows: int) -> None:
+    """Refuse folds whose lists of rows would not fit in memory."""
+    require_memory(count * rows, f"Listing the rows of {count} folds", "use fewer folds")
 
 
 def read_folds(problem: Problem, splits: Iterable[tuple[ArrayLike, ArrayLike]]) -> list[Fold]:

@@ -22,6 +22,7 @@ from .._proof.solution import Solution
 from .._search.solver import Solver
 from .._support.arrays import Floats, GroupsLike, MatrixLike, to_dense
 from .._support.inputs import read_coefficients
+from .._support.memory import require_room_to_factor
 from .._support.results import describe
 from .._support.scalars import read_lam, read_non_negative
 from .._theory.restricted import DependentColumnsError, factor
@@ -308,6 +309,7 @@ def _require_independent(problem: Problem) -> None:
     if len(columns) > count:
         cause = f"it has {len(columns)} coefficients{included} and only {count} rows"
     else:
+        require_room_to_factor(problem.n, len(columns))
         # The entries were rounded before any centring, so the columns are taken as they were given.
         block = to_dense(problem.scaled.X.gather(columns, np.zeros(problem.p))).T[rows]
         try:

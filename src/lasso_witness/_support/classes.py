@@ -126,6 +126,8 @@ def class_facts(classes: Classes) -> list[tuple[str, object]]:
 def _to_array(y: Any) -> NDArray[Any]:
     """Convert without changing any label, as NumPy would in a list of both text and numbers."""
     if is_sparse(y):
+        if y.shape[1:] not in ((), (1,)):  # only its shape is needed, to refuse it
+            return np.broadcast_to(0, y.shape)
         y = y.toarray()
     elif np.ma.is_masked(y):
         y = y.tolist()

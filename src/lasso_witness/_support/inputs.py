@@ -81,14 +81,15 @@ def stack_labelled_rows(X: MatrixLike) -> MatrixLike:
 
 def read_vector(values: ArrayLike, name: str, *, infinite: bool = False) -> Floats:
     """Return a fresh, finite, one-dimensional copy. A single column counts as a vector."""
-    vector = to_dense(to_numbers(values, name))
-    if vector.ndim == 2 and vector.shape[1] == 1:
-        vector = vector[:, 0]
-    if vector.ndim != 1:
-        msg = f"{name} must be a vector or a single column, but has shape {vector.shape}."
-        if name == "y" and vector.ndim == 2 and len(vector) > 1:
+    given = to_numbers(values, name)
+    if given.ndim == 2 and given.shape[1] == 1:
+        given = to_dense(given)[:, 0]
+    if given.ndim != 1:
+        msg = f"{name} must be a vector or a single column, but has shape {given.shape}."
+        if name == "y" and given.ndim == 2 and given.shape[0] > 1:
             msg += " To fit several responses together, call lasso with multitask=True."
         raise ValueError(msg)
+    vector = to_dense(given)
     if (refused := np.isnan(vector) if infinite else ~np.isfinite(vector)).any():
         position = int(refused.argmax())
         msg = f"{name} has {_non_finite(vector[position])} at position {position}; "

@@ -30,17 +30,17 @@ def read_precision(values: Any, name: str, p: int, names: Names) -> Floats:
         # If only the rows have labels of their own, they are the columns' too.
         rows = tuple(map(str, values.index))
         labels = labels if set(rows) == set(labels) else rows
-    matrix = to_dense(read_square(values, name, symmetric=False)[0])
-    if len(matrix) != p:
+    matrix, _ = read_square(values, name, symmetric=False)
+    if matrix.shape[0] != p:
         msg = (
             f"{name} has shape {matrix.shape} but X has {p} columns; give it one row and one "
             "column for each."
         )
         raise ValueError(msg)
     if labels is None:
-        return matrix
+        return to_dense(matrix)
     order = np.argsort(locate(labels, name, p, names, remedy))
-    return matrix[order[:, None], order]
+    return to_dense(matrix)[order[:, None], order]
 
 
 def _precision_attribute(values: Any, name: str) -> str | None:

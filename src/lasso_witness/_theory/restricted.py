@@ -23,6 +23,7 @@ from .._model.rounding import FLOOR, rounding_level
 from .._model.scaled import ScaledProblem
 from .._model.units import times_power
 from .._support.arrays import Floats, Indices, to_dense
+from .._support.memory import require_room_to_factor
 from .pattern import Pattern
 
 # A column counts as dependent if it is within so many rounding errors of the others' span.
@@ -120,6 +121,7 @@ class LeastSquares:
     """Some columns of a scaled problem, as plain least squares on ``matrix`` and ``response``."""
 
     def __init__(self, scaled: ScaledProblem, columns: Indices) -> None:
+        require_room_to_factor(scaled.n, len(columns))
         self.scaled, self.columns = scaled, columns
         self.level = max(rounding_level(scaled.n, len(columns)), scaled.product_error)
         # The proof's norms have a floor, but a column of zeros has no rounding error at all.

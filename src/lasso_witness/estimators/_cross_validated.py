@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import is_classifier
-from sklearn.model_selection import check_cv
+from sklearn.model_selection import KFold, LeaveOneOut, StratifiedKFold, check_cv
 from sklearn.utils.metadata_routing import get_routing_for_object
 
 from .._inference.cross_validation import cross_validate, read_rule
-from .._inference.folds import read_folds
+from .._inference.folds import read_folds, require_room_for_folds
 from .._support.arrays import Floats, MatrixLike
 from .._support.inputs import read_row_groups, read_vector, require_same_index
 from .._support.libraries import is_linear_operator
@@ -42,6 +42,8 @@ class CrossValidated(ProvedEstimator):
             open_ended = self.eps == DEFAULT_EPS
         splitter = check_cv(self.cv, problem.y, classifier=is_classifier(self))
         rows = problem.X.stored if is_linear_operator(X) else X  # a splitter wants an index
+        if isinstance(splitter, KFold | StratifiedKFold | LeaveOneOut):  # each fold has every row
+            require_room_for_folds(splitter.get_n_splits(rows), problem.n)
         folds = read_folds(problem, splitter.split(rows, problem.y, groups))
         needed = 2 if rule == "1se" else 1
         if len(folds) < needed:

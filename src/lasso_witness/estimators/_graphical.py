@@ -12,12 +12,16 @@ from sklearn.covariance import EmpiricalCovariance
 from sklearn.utils.validation import check_is_fitted
 
 from .._fits.graph import graphical_lasso
+from .._model.operators import as_operator
 from .._model.rounding import EPS
 from .._support.arrays import Floats, Matrix, MatrixLike, to_dense
 from .._support.inputs import NamedMatrix, read_matrix, require_finite, stack_labelled_rows
 from .._support.results import public
 from .._support.scalars import read_positive, read_switch
 from ._base import ProvedEstimator, in_both_wordings
+
+# Rows are centred a strip at a time, so sparse ones are never all dense. Fewer would be slow.
+_LEAST_STRIP = 512
 
 
 @public("lasso_witness.estimators")
@@ -146,9 +150,12 @@ class GraphicalLasso(ProvedEstimator, EmpiricalCovariance):  # type: ignore[misc
         matrix, names = in_both_wordings(partial(read_matrix, check_finite=False), X, "X")
         self._require_fitted_columns(X)
         require_finite(matrix, "X", names)
-        centred = to_dense(matrix) - self.location_
-        with np.errstate(all="ignore"):  # some BLAS libraries raise flags in ordinary products
-            distances: Floats = (centred @ self.precision_ * centred).sum(axis=1)
+        by_rows = matrix.tocsr() if sparse.issparse(matrix) else matrix
+        distances = np.empty(matrix.shape[0])
+        for rows in as_operator(matrix).strips(matrix.shape[1], _LEAST_STRIP):
+            centred = to_dense(by_rows[rows]) - self.location_
+            with np.errstate(all="ignore"):  # some BLAS libraries raise flags in ordinary products
+                distances[rows] = (centred @ self.precision_ * centred).sum(axis=1)
         return distances
 
     def score(self, X_test: MatrixLike, y: object = None) -> float:
