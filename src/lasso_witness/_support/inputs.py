@@ -56,7 +56,7 @@ def read_matrix(
     """Return a contiguous array or a canonical ``csc_array``, sharing memory where possible.
 
     With ``stream``, a large matrix that is mapped from a file or would have to be copied comes
-    back as a `Stream`.
+    back as a `Stream`, and the names may be `PendingNames`.
     """
     if isinstance(X, NamedMatrix):
         matrix, names = X.matrix, X.names
@@ -64,7 +64,7 @@ def read_matrix(
         matrix, names = X, None
     else:
         X = stack_labelled_rows(X)
-        matrix, names = _to_matrix(X, name, stream), column_names(X, name)
+        matrix, names = _to_matrix(X, name, stream), column_names(X, name, pending=stream)
     if isinstance(matrix, Stream) and not (stream and _is_large(matrix)):
         matrix = matrix.toarray()
     if check_finite:
@@ -81,14 +81,15 @@ def stack_labelled_rows(X: MatrixLike) -> MatrixLike:
 
 def read_vector(values: ArrayLike, name: str, *, infinite: bool = False) -> Floats:
     """Return a fresh, finite, one-dimensional copy. A single column counts as a vector."""
-    vector = to_dense(to_numbers(values, name))
-    if vector.ndim == 2 and vector.shape[1] == 1:
-        vector = vector[:, 0]
-    if vector.ndim != 1:
-        msg = f"{name} must be a vector or a single column, but has shape {vector.shape}."
-        if name == "y" and vector.ndim == 2 and len(vector) > 1:
+    given = to_numbers(values, name)
+    if given.ndim == 2 and given.shape[1] == 1:
+        given = to_dense(given)[:, 0]
+    if given.ndim != 1:
+        msg = f"{name} must be a vector or a single column, but has shape {given.shape}."
+        if name == "y" and given.ndim == 2 and given.shape[0] > 1:
             msg += " To fit several responses together, call lasso with multitask=True."
         raise ValueError(msg)
+    vector = to_dense(given)
     if (refused := np.isnan(vector) if infinite else ~np.isfinite(vector)).any():
         position = int(refused.argmax())
         msg = f"{name} has {_non_finite(vector[position])} at position {position}; "

@@ -5,12 +5,13 @@ Labels are compared as text, so 1 matches "1". Columns without names are labelle
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 
 from .arrays import Indices, Names
 from .libraries import as_frame, is_from, is_pandas
+from .pending_names import PendingNames
 from .results import listing
 
 Labels: TypeAlias = tuple[str, ...]
@@ -19,7 +20,7 @@ Labels: TypeAlias = tuple[str, ...]
 def as_labels(items: Any) -> Labels:
     """Turn a pandas index, or any other collection of labels, into text."""
     if is_from(items, "pandas", "Index") and _holds_only_text(items):
-        return tuple(items.tolist())  # text already, which saves half of the time
+        return tuple(items.to_numpy().tolist())  # Arrow makes strings quickest for an array
     return tuple(map(str, items.tolist() if hasattr(items, "tolist") else items))
 
 
@@ -43,11 +44,19 @@ def column_labels(X: Any, name: str = "X") -> Labels | None:
     return None if columns is None else as_labels(columns)
 
 
-def column_names(X: Any, name: str = "X") -> Names:
-    """Return the names that results show, without spelling out labels that only count from zero."""
-    if is_from(X, "pandas", "DataFrame") and is_from(columns := X.columns, "pandas", "RangeIndex"):
-        return None if columns.start == 0 and columns.step == 1 else as_names(as_labels(columns))
-    return as_names(column_labels(X, name))
+def column_names(X: Any, name: str = "X", *, pending: bool = False) -> Names:
+    """Return the names that results show, without spelling out labels that only count from zero.
+
+    With ``pending``, they may be `PendingNames`, which only a `Result` may hand to a user.
+    """
+    if not is_from(X, "pandas", "DataFrame"):
+        return as_names(column_labels(X, name))
+    columns = X.columns
+    if is_from(columns, "pandas", "RangeIndex") and columns.start == 0 and columns.step == 1:
+        return None
+    if pending and _holds_only_text(columns) and (texts := columns.array)[0] != "0":
+        return cast("Names", PendingNames(texts))
+    return as_names(as_labels(columns))
 
 
 def entry_labels(values: Any) -> Labels | None:
