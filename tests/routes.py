@@ -7,10 +7,10 @@ from unittest.mock import patch
 import numpy as np
 from scipy.sparse.linalg import LinearOperator
 
-from lasso_witness._model import operators
+from lasso_witness._model import coded_gram, operators
 from lasso_witness._proof.exact import budget
 from lasso_witness._proof.verifier import Verifier
-from lasso_witness._search import scout, search, solver, tall, wide
+from lasso_witness._search import rough, scout, search, sketch, solver, wide
 from lasso_witness._support import inputs, streams
 
 ROUTES = ["usual", "growing", "scout", "tall", "refinement", "corrupted"]
@@ -129,21 +129,29 @@ def storage_for(seed):
 @contextmanager
 def route(name, seed=0):
     growing = patch.multiple(search, WHOLE_GRAM=0, _LEAST_ROOM=1)
+    growing = [growing, patch.object(sketch, "SHORT_ROWS", 0)]
+    # Strips of a few rows, and on two seeds in three a rough Gram matrix for every support.
+    roughly = [patch.object(coded_gram, "STRIP", 32), patch.object(sketch, "SHORT_ROWS", 0)]
+    if seed % 3:
+        roughly.append(patch.multiple(rough, LEAST_WORK=0, _LEAST_COLUMNS=1, _FULLEST=np.inf))
     patches = {
         "usual": [],
-        "growing": [growing, patch.object(operators, "_LEAST_GRAM_ENTRIES", 0)],
+        "growing": [*growing, patch.object(operators, "_LEAST_GRAM_ENTRIES", 0)],
         "scout": [
-            growing,
+            *growing,
+            *roughly,
             patch.object(search, "SCOUT_ENTRIES", 0),
             patch.object(scout, "CODED_DEPTH", np.random.default_rng(seed).choice([0, np.inf])),
         ],
         "tall": [
             patch.multiple(operators, _TALL_ENTRIES=0, _TALL_RATIO=0),
             patch.multiple(operators, _LEAST_GRAM_ENTRIES=0, _FEW_USED=0),
-            patch.object(tall, "_DEEP", -np.inf),
+            patch.object(search, "_DEEP", -np.inf),
+            patch.object(search, "WHOLE_GRAM", 0),
+            *roughly,
         ],
-        "refinement": [growing, patch.object(budget, "SMALL_SOLVE", 0)],
-        "corrupted": [growing, *corrupted_search(np.random.default_rng([seed, 2]))],
+        "refinement": [*growing, patch.object(budget, "SMALL_SOLVE", 0)],
+        "corrupted": [*growing, *corrupted_search(np.random.default_rng([seed, 2]))],
     }
     if seed % 5 in WIDE_SEEDS:
         patches[name].append(patch.object(wide, "widest_support", no_room_with_a_ridge))
