@@ -35,10 +35,12 @@ def proved_path(solver: Solver, lams: Floats) -> LassoPath:
     # A dual is seldom zero unless its column is empty, so other matrices are spared the look.
     pack_dual = pack if 2 * problem.X.fill * problem.n < 1 else np.asarray
     fits: dict[float, _Entry] = {}
+    all_proved = True  # a batch holds only proofs
     with progress(len(distinct), "lasso_path") as advance:
         for found in solver.solve_many(np.array(distinct)):
             before = len(fits)
             if isinstance(found, Solution):
+                all_proved &= bool(found.certificate)
                 rows = pack(found.coef), pack_dual(found.dual)
                 fits[found.lam] = (*rows, found.intercept, found.objective, found.certificate)
             else:
@@ -65,9 +67,11 @@ def proved_path(solver: Solver, lams: Floats) -> LassoPath:
         problem.task_names,
         exact_digest(problem),
     )
-    if not path:
+    if not all_proved:
         undecided = [i for i, certificate in enumerate(kept) if not certificate]
         first = undecided[0]
-        message = f"{len(undecided)} of {len(lams)} fits are not proved, as at lam={lams[first]:g}. "
+        message = (
+            f"{len(undecided)} of {len(lams)} fits are not proved, as at lam={lams[first]:g}. "
+        )
         warn(message + kept[first].reason, UndecidedWarning)
     return path

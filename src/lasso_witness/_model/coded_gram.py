@@ -9,7 +9,18 @@ from typing import Annotated, Any, TypeAlias
 import numpy as np
 
 from .._support.arrays import Floats
-from .jit import Count, InMatrix, InVector, OutMatrix, OutVector, add_product, aligned, array, kernel, unsigned
+from .jit import (
+    Count,
+    InMatrix,
+    InVector,
+    OutMatrix,
+    OutVector,
+    add_product,
+    aligned,
+    array,
+    kernel,
+    unsigned,
+)
 from .lanes import DOUBLES, SHORTS, Lanes, add_pairs, load, spread, store_codes, total
 
 OutCodes: TypeAlias = Annotated[Any, array(np.int16, 2, writable=True)]

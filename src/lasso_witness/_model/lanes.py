@@ -60,7 +60,9 @@ def _address(context: Any, builder: Any, types: Any, arguments: Any, kind: Any) 
     several = isinstance(place_type, numba.types.BaseTuple)
     indices = cgutils.unpack_tuple(builder, arguments[1]) if several else [arguments[1]]
     given = list(place_type) if several else [place_type]
-    indices = [context.cast(builder, *pair, numba.intp) for pair in zip(indices, given, strict=True)]
+    indices = [
+        context.cast(builder, *pair, numba.intp) for pair in zip(indices, given, strict=True)
+    ]
     item = cgutils.get_item_pointer(context, builder, array_type, array, indices)
     return builder.bitcast(item, kind.as_pointer())
 
@@ -109,7 +111,9 @@ def store(_: Any, array: Any, place: Any, lanes: Any) -> Any:
     return numba.void(array, place, _Type(array.dtype)), generate
 
 
-@_instruction(lambda codes, place, lanes: np.copyto(_run(codes, place, DOUBLES), np.rint(lanes), "unsafe"))
+@_instruction(
+    lambda codes, place, lanes: np.copyto(_run(codes, place, DOUBLES), np.rint(lanes), "unsafe")
+)
 def store_codes(_: Any, codes: Any, place: Any, lanes: Any) -> Any:
     """Round lanes of floats to the nearest 16-bit integers, which must be in range."""
 
@@ -118,7 +122,9 @@ def store_codes(_: Any, codes: Any, place: Any, lanes: Any) -> Any:
         whole = builder.fadd(arguments[2], arguments[2].type([1.5 * 2.0**52] * DOUBLES))
         bits = builder.bitcast(whole, ir.VectorType(ir.IntType(64), DOUBLES))
         short = builder.trunc(bits, ir.VectorType(ir.IntType(16), DOUBLES))
-        builder.store(short, _address(context, builder, signature.args, arguments, short.type), align=1)
+        builder.store(
+            short, _address(context, builder, signature.args, arguments, short.type), align=1
+        )
 
     return numba.void(codes, place, _Type(numba.float64)), generate
 
@@ -150,7 +156,9 @@ def total(_: Any, lanes: Any) -> Any:
         add = builder.fadd if isinstance(lanes.dtype, numba.types.Float) else builder.add
         rest, half = arguments[0], lanes.count // 2
         while half:
-            rest = add(_pick(builder, rest, range(half)), _pick(builder, rest, range(half, 2 * half)))
+            rest = add(
+                _pick(builder, rest, range(half)), _pick(builder, rest, range(half, 2 * half))
+            )
             half //= 2
         return builder.extract_element(rest, ir.IntType(32)(0))
 

@@ -21,7 +21,16 @@ from .._model.jit import (
     kernel,
     unsigned,
 )
-from .._model.lanes import DOUBLES, SINGLES, add_products, load, load_codes, spread, store_codes, total
+from .._model.lanes import (
+    DOUBLES,
+    SINGLES,
+    add_products,
+    load,
+    load_codes,
+    spread,
+    store_codes,
+    total,
+)
 from .._model.scaled import ScaledProblem
 from .._support.arrays import Floats
 from .sweeps import InCodes

@@ -88,7 +88,9 @@ def descend(
             price = max(max(lams[row], _LEAST_LAM) * penalty[j], least)
             threshold[j] = price if noise[j] != 0 else math.inf
         ahead = (lams[row] - latest) / (latest - before)
-        guessed = _extrapolate(gram, threshold, coef, gradient, scratch[3], scratch[4], ahead)
+        guessed = 0 < ahead < _FARTHEST_AHEAD
+        ahead = ahead if guessed else 0.0
+        bent = _extrapolate(gram, threshold, coef, gradient, scratch[3], scratch[4], ahead)
         while True:
             if not (restarted or guessed):
                 k = _settle(
@@ -102,7 +104,9 @@ def descend(
                     record[_STALLS] += 1
                 if record[_STALLS] == _MAX_STALLS or record[_ROUNDS] > rounds:
                     break
-            if not _let_in(gram, threshold, noise, lowest, coef, gradient, restarted) | guessed:
+            entered = _let_in(gram, threshold, noise, lowest, coef, gradient, work, restarted)
+            # With no knot since the answer before last, the guess is the answer.
+            if not (entered or (guessed and bent)):
                 break
             restarted, guessed, active = False, False, 0
             for j in range(size):
@@ -113,7 +117,9 @@ def descend(
         record[_ROUNDS] = record[_STALLS] = 0
         before, latest = latest, lams[row]
         for j in range(size):
-            coefs[row, j], supports[row, j] = coef[j], factored[j]
+            coefs[row, j] = coef[j]
+        for j in range(size):
+            supports[row, j] = factored[j]
     record[_SOLVED] = latest
     return len(lams), k, k, False
 
@@ -128,21 +134,24 @@ def _extrapolate(
     older_gradient: Floats,
     ahead: float,
 ) -> bool:
-    """Go on along the line through the last two answers, so many steps ahead, if that is near.
+    """Go on along the line through the last two answers, so many steps ahead.
 
     The gradient is linear in the coefficients, so this shows who is about to enter at no cost.
+    Return whether a sign changes on the way from the older answer.
     """
-    near = 0 < ahead < _FARTHEST_AHEAD
+    changes = 0
     for j in range(len(coef)):
         was, slope = coef[j], gradient[j]
-        if near:
+        if ahead:
             coef[j] += ahead * (was - older_coef[j])
             gradient[j] += ahead * (slope - older_gradient[j])
+            changes += (coef[j] != 0) & (not min(was * older_coef[j], was * coef[j]) > 0)
+            changes += (coef[j] == 0) & (was != 0)
         older_coef[j], older_gradient[j] = was, slope
-    for j in range(len(coef)):
-        if coef[j] != 0 and not coef[j] * older_coef[j] > 0 and threshold[j] != 0:
+    for j in range(len(coef) if changes else 0):
+        if (coef[j] != 0) & (not coef[j] * older_coef[j] > 0) & (threshold[j] != 0):
             _move(gram, coef, gradient, j, 0.0)
-    return near
+    return changes > 0
 
 
 @kernel(reorder=True, inner=True)
@@ -153,6 +162,7 @@ def _let_in(
     lowest: Floats,
     coef: Floats,
     gradient: Floats,
+    excess: Floats,
     crowded: bool,
 ) -> bool:
     """Minimise over violating coordinates, one at a time; say whether to settle again.
@@ -162,13 +172,17 @@ def _let_in(
     """
     size, changes, bar = len(coef), 0, 0.0
     while not crowded:
-        worst, most = -1, bar
+        # Usually nobody violates, and counting that takes no branches.
+        violators, worst, most = 0, 0, bar
         for j in range(size):
             violation = abs(max(gradient[j], lowest[j])) - threshold[j] - noise[j]
-            if violation > most * noise[j] and coef[j] == 0:
-                worst, most = j, violation / noise[j]
-        if worst < 0:
+            excess[j] = violation = violation if coef[j] == 0 else 0.0
+            violators += violation > bar * noise[j]
+        if not violators:
             return changes > 0
+        for j in range(size):
+            if excess[j] > most * noise[j]:
+                worst, most = j, excess[j] / noise[j]
         _minimise_one(gram, threshold, lowest, coef, gradient, worst)
         bar = bar if changes else _WORTH_A_TURN * most
         changes += 1
@@ -222,9 +236,11 @@ def _settle(
     """
     size = len(coef)
     excess = gradient  # from here on, what stationarity has yet to cancel
+    waiting = 0
     for j in range(size):
         excess[j] -= math.copysign(threshold[j], coef[j])
-    column, share = 0, 1.0
+        waiting += (not factored[j]) & ((coef[j] != 0) | (threshold[j] == 0))
+    column, share = 0 if waiting else size, 1.0
     while True:
         k = _drop_zeros(threshold, coef, factor, order, factored, k)
         while column < size:
@@ -287,8 +303,8 @@ def _refresh(
         b, c = a, b
     objective = 0.0
     for j in range(size):
-        if coef[j] != 0:
-            objective += threshold[j] * abs(coef[j]) - coef[j] * (linear[j] + gradient[j]) / 2
+        term = threshold[j] * abs(coef[j]) - coef[j] * (linear[j] + gradient[j]) / 2
+        objective += term if coef[j] != 0 else 0.0
     return objective
 
 

@@ -23,7 +23,7 @@ _SLOWEST, _MAX_CORRECTIONS = 0.05, 10
 
 
 class TooRoughError(Exception):
-    """The rough Gram matrix is of no use here; ``start`` has the columns and coefficients so far."""
+    """The rough Gram matrix is of no use here; ``start`` has the answer so far."""
 
     def __init__(self, start: tuple[Indices, Floats]) -> None:
         self.start = start
@@ -32,7 +32,7 @@ class TooRoughError(Exception):
 def suits(scaled: ScaledProblem, columns: Indices) -> bool:
     """Guess whether a rough Gram matrix of these columns saves time."""
     size, dense = len(columns), isinstance(scaled.X, Dense) and not scaled.X.computed
-    costly = _LEAST_COLUMNS <= size and scaled.n * size**2 >= LEAST_WORK
+    costly = size >= _LEAST_COLUMNS and scaled.n * size**2 >= LEAST_WORK
     return dense and costly and size <= _FULLEST * scaled.n
 
 

@@ -175,7 +175,11 @@ class Search(PathSearch):
             yield from self._check(ahead, ahead.follow(lams[positions]), positions, lams[positions])
 
     def _check(
-        self, ahead: sketch.Sketch, stretches: list[sketch.Stretch], positions: Indices, lams: Floats
+        self,
+        ahead: sketch.Sketch,
+        stretches: list[sketch.Stretch],
+        positions: Indices,
+        lams: Floats,
     ) -> Iterator[Candidates]:
         """Yield a sketch's answers that no column violates, and then mend the others."""
         penalty, (coefs, support) = self._scaled.penalty, self._lay_out(stretches, len(lams))
@@ -200,14 +204,18 @@ class Search(PathSearch):
         coefs = np.zeros((count, len(self._working_set)))
         support = np.zeros(coefs.shape, dtype=bool)
         ends = [*(stretch.first for stretch in stretches[1:]), count]
-        for (first, _, its_coefs, its_support, used), end, columns in zip(stretches, ends, selected, strict=True):
+        for (first, _, its_coefs, its_support, used), end, columns in zip(
+            stretches, ends, selected, strict=True
+        ):
             own, places = places[: len(columns)], places[len(columns) :]
             coefs[first:end, own] = its_coefs[: end - first].compress(used, axis=1)
             support[first:end, own] = its_support[: end - first].compress(used, axis=1)
         return coefs, support
 
     def _is_fresh(self) -> bool:
-        return self.resume is None and len(self._working_set) == len(self._scaled.penalty.unpenalised)
+        return self.resume is None and len(self._working_set) == len(
+            self._scaled.penalty.unpenalised
+        )
 
     def _is_small(self) -> bool:
         return max(self._scaled.n, self._scaled.p) * self._scaled.p**2 < WHOLE_GRAM

@@ -79,7 +79,9 @@ class Sketch:
         self._columns, self._size = np.empty(scaled.width, np.intp), 0
         self._place_of, self._sizes = np.full(scaled.width, -1), np.empty(scaled.width)
         self._block, self._gram = np.empty((0, scaled.n)), np.empty((0, 0))
-        self._mirror = np.full(scaled.width, -1.0) if penalty.positive is None else penalty.positive - 1.0
+        self._mirror = (
+            np.full(scaled.width, -1.0) if penalty.positive is None else penalty.positive - 1.0
+        )
         # The latest penalty with lam times its dual vector, and the same for the one before it.
         self._pull = scaled.with_y * scaled.inverse_l1_weight
         self._lam = float(penalty.dual_size(self._pull).max())

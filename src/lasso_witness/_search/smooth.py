@@ -12,8 +12,8 @@ from .._proof.floating.working_set import Evaluation, WorkingSet
 from .._support.arrays import Floats, Indices, Mask
 from .descent import Descent
 from .scout import newcomers
-from .shortlist import dual_sizes, most_promising
 from .search import VIOLATION, Candidates, PathSearch
+from .shortlist import dual_sizes, most_promising
 
 # The aim for the optimality conditions, relative to the terms that cancel. Along a path each digit
 # costs a step at every penalty, so the aim is only about the proof's own allowance for rounding.

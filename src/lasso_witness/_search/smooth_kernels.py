@@ -216,7 +216,9 @@ def _excess(by_column: Floats, j: int) -> float:
 
 
 @kernel(reorder=True, inner=True)
-def _conjugate_step(by_column: Floats, factor: Floats, support: Indices, work: Floats, last: float) -> float:
+def _conjugate_step(
+    by_column: Floats, factor: Floats, support: Indices, work: Floats, last: float
+) -> float:
     """Set the next step by Polak and Ribière's rule; return the squared Newton decrement."""
     step, earlier = by_column[STEP], by_column[_EARLIER]
     k = len(support)

@@ -14,8 +14,8 @@ from .._model.jit import (
     OutIndices,
     OutSingles,
     OutVector,
-    array,
     Real,
+    array,
     kernel,
     unsigned,
 )
@@ -134,7 +134,11 @@ def _pair_products(codes: Any, first: int, second: int, residual: Any) -> tuple[
     # Each sum is split in two, so that an addition seldom waits for the one before.
     with_a = with_b = overlap = also_a = also_b = also_both = spread(np.float32(0))
     for i in range(0, len(residual), SINGLES):
-        a, b, part = load_codes(codes, (first, i)), load_codes(codes, (second, i)), load(residual, i)
+        a, b, part = (
+            load_codes(codes, (first, i)),
+            load_codes(codes, (second, i)),
+            load(residual, i),
+        )
         with_a, also_a = also_a, add(a, part, with_a)
         with_b, also_b = also_b, add(b, part, with_b)
         overlap, also_both = also_both, add(a, b, overlap)
@@ -143,7 +147,13 @@ def _pair_products(codes: Any, first: int, second: int, residual: Any) -> tuple[
 
 @kernel(reorder=True, inner=True)
 def _minimise_along(
-    j: int, product: Any, threshold: Floats, ridge: Floats, lowest: Floats, coef: Floats, overshoot: float
+    j: int,
+    product: Any,
+    threshold: Floats,
+    ridge: Floats,
+    lowest: Floats,
+    coef: Floats,
+    overshoot: float,
 ) -> float:
     """Move one coefficient, given its column's product with the residual; return the change."""
     old = coef[j]

@@ -28,7 +28,9 @@ class RoughSet(WorkingSet):
         self._gram[: size + 3, : size + 3] = 0.0
         if scaled.X.tall:
             height = STRIP * max(1, BLOCK_ENTRIES // (STRIP * size))
-            blocks = ((scaled.gather(self.columns, rows), rows) for rows in slices(scaled.n, height))
+            blocks = (
+                (scaled.gather(self.columns, rows), rows) for rows in slices(scaled.n, height)
+            )
         else:
             self._blocks = [scaled.gather(self.columns)]
             blocks = ((block, ALL_ROWS) for block in self._blocks)
