@@ -13,7 +13,7 @@ from lasso_witness._proof.verifier import Verifier
 from lasso_witness._search import rough, scout, search, sketch, solver, wide
 from lasso_witness._support import inputs, streams
 
-ROUTES = ["usual", "growing", "scout", "tall", "refinement", "corrupted"]
+ROUTES = ["usual", "growing", "scout", "tall", "refinement", "corrupted", "sketch"]
 # On these remainders of the seed by 5, a growing elastic net counts as too wide for a Gram matrix.
 WIDE_SEEDS = (2, 3, 4)
 # How a dense X is held. The length shares no factor with that of any list of routes, so every
@@ -128,8 +128,8 @@ def storage_for(seed):
 
 @contextmanager
 def route(name, seed=0):
-    growing = patch.multiple(search, WHOLE_GRAM=0, _LEAST_ROOM=1)
-    growing = [growing, patch.object(sketch, "SHORT_ROWS", 0)]
+    by_steps = patch.multiple(search, WHOLE_GRAM=0, _LEAST_ROOM=1)
+    growing = [by_steps, patch.object(sketch, "SHORT_ROWS", 0)]
     # Strips of a few rows, and on two seeds in three a rough Gram matrix for every support.
     roughly = [patch.object(coded_gram, "STRIP", 32), patch.object(sketch, "SHORT_ROWS", 0)]
     if seed % 3:
@@ -152,6 +152,13 @@ def route(name, seed=0):
         ],
         "refinement": [*growing, patch.object(budget, "SMALL_SOLVE", 0)],
         "corrupted": [*growing, *corrupted_search(np.random.default_rng([seed, 2]))],
+        "sketch": [
+            by_steps,
+            patch.multiple(sketch, _LEAST_PENALTIES=0, _LONGEST_STEP=0, _LONG_SPAN=0.8),
+            patch.multiple(
+                sketch, _FEW_COLUMNS=0 if seed % 4 else 99, _LEAST_ROOM=1 + seed % 3
+            ),
+        ],
     }
     if seed % 5 in WIDE_SEEDS:
         patches[name].append(patch.object(wide, "widest_support", no_room_with_a_ridge))

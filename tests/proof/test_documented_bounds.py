@@ -99,7 +99,7 @@ def test_eigenvalue(k):
     assert covers(Fraction(shift) - rounding, Fraction(sigma))  # (T1)
 
 
-@pytest.mark.parametrize("product_error", [0, 2.0**-50])
+@pytest.mark.parametrize("product_error", [0.0, 2.0**-50])
 def test_stationarity(product_error):
     view = integers(ridge=0.25)
     claim = stationary(view)

@@ -221,7 +221,7 @@ def test_a_solution_cannot_be_changed_on_its_way_through_the_search():
         Solver(read_problem(X, y)).solve(0.1).coef[0] = 0
 
 
-def test_sampled_rows_prove_only_what_is_true():
+def test_a_rough_gram_matrix_proves_only_what_is_true():
     rng = np.random.default_rng(0)
     tall = rng.integers(-9, 10, (30_000, 40)).astype(float)
     tall[:, 0] = tall[:, 1] - tall[:, 2]
@@ -229,19 +229,19 @@ def test_sampled_rows_prove_only_what_is_true():
     fit = lw.lasso(tall, response, 0.01, penalty_weight=weight)
     verifier = Verifier(read_problem(tall, response, penalty_weight=weight))
     # The search's minimiser leaves out a tie, and the other one uses dependent columns.
-    assert not verifier.check_on_some_rows(claim_of(0.01, fit.support, fit.coef[fit.support]))
+    assert not verifier.check_roughly(claim_of(0.01, fit.support, fit.coef[fit.support]))
     coef = fit.coef.copy()
     coef[:3] += (coef[1] - coef[2]) / 2 * np.array([1, -1, 1])
-    assert not verifier.check_on_some_rows(claim_of(0.01, range(40), coef))
+    assert not verifier.check_roughly(claim_of(0.01, range(40), coef))
 
     fit = lw.lasso(tall[:, 1:], response, 0.01)
     verifier = Verifier(read_problem(tall[:, 1:], response))
-    assert verifier.check_on_some_rows(claim_of(0.01, range(39), fit.coef)).certificate.unique
+    assert verifier.check_roughly(claim_of(0.01, range(39), fit.coef)).certificate.unique
 
 
 def test_the_shortcuts_for_the_squared_loss_serve_no_other():
     verifier = Verifier(read_problem([[1], [1]], [3, 3], loss=lw.losses.Poisson()))
-    assert verifier.check_on_some_rows(claim_of(1.0, [0], [2])) is None
+    assert verifier.check_roughly(claim_of(1.0, [0], [2])) is None
     with pytest.raises(ValueError, match="Only the squared loss"):
         verifier.decide_exactly(1.0, {0: 1}, Budget())
 
@@ -279,5 +279,5 @@ def test_each_proof_in_a_batch_has_its_own_bounds():
     assert batch.lams.tolist() == [1, 0.5]
     for lam, coef, certificate in zip(batch.lams, batch.coefs, batch.certificates, strict=True):
         check_certificate(certificate, Oracle(*data, lam), np.append(coef, 0))
-    rough = verifier.check_on_some_rows(claim_of(0.5, [0, 1], coefs[2]))
+    rough = verifier.check_roughly(claim_of(0.5, [0, 1], coefs[2]))
     check_certificate(verifier.certify(rough, rough.coef), Oracle(*data, 0.5), rough.coef)

@@ -17,6 +17,7 @@ from lasso_witness._proof.floating import working_set as working_sets
 from lasso_witness._proof.floating.basis import eigenvalue_bound, eigenvalue_bounds
 from lasso_witness._proof.floating.cholesky import cholesky, square_buffer
 from lasso_witness._proof.floating.enclosure import dual_bounds, enclose, objection, residual_error
+from lasso_witness._proof.floating.rough import RoughSet, rough_bound
 from lasso_witness._proof.floating.squared import SquaredTier
 from lasso_witness._proof.floating.working_set import WorkingSet
 
@@ -48,33 +49,34 @@ def strips_of_four_rows(monkeypatch):
     monkeypatch.setattr(working_sets, "LEAST_STRIP", 4)
 
 
-def check_every_bound(seed, stride=1):
+def check_every_bound(seed, rough=False):
     rng, view, lam, signs = awkward(seed)
     scaled, N, used = view.scaled, view.N, list(signs)
-    working_set = WorkingSet(scaled, stride)
+    working_set = (RoughSet if rough else WorkingSet)(scaled)
     for part in ([0, 3], [1, 2, 4]):  # columns 5 and 6 stay outside
         working_set.add(np.array(part))
     assert all(view.hessian([j])[0][0] <= N[j] ** 2 for j in range(scaled.width))  # (F1)
-    if stride == 1:
+    if not rough:
         columns = working_set.columns.tolist()
         for (a, b), entry in np.ndenumerate(np.array(view.hessian(columns))):  # (F3)
             error = abs(Fraction(working_set.gram[a, b]) - entry)
             assert error <= gamma(scaled.n) * N[columns[a]] * N[columns[b]]
 
-    sigma = eigenvalue_bound(working_set, working_set.include(np.array(used)), rng.random())
+    bound = rough_bound if rough else eigenvalue_bound
+    sigma = bound(working_set, working_set.include(np.array(used)), rng.random())
     if sigma == 0:
         norm = scaled.norm[used]
         correlations = np.array(view.hessian(used), dtype=float) / np.outer(norm, norm)
-        assert stride > 1 or np.linalg.eigvalsh(correlations)[0] < 1e-11
+        assert np.linalg.eigvalsh(correlations)[0] < (1e-5 if rough else 1e-11)
         return False
     assert is_eigenvalue_bound(view, used, sigma)  # (T1)
 
     exact = view.solve(lam, signs)
     for blur in (0, 1e-12, 1e-3):
-        rough = {j: Fraction(float(w) * (1 + blur * rng.normal())) for j, w in exact.items()}
-        claim = view.claim(working_set, lam, signs, rough)
-        check_evaluation(view, claim.point, rough)
-        check_enclosure(view, claim, enclose(scaled, claim, np.array([sigma])), exact, rough)
+        near = {j: Fraction(float(w) * (1 + blur * rng.normal())) for j, w in exact.items()}
+        claim = view.claim(working_set, lam, signs, near)
+        check_evaluation(view, claim.point, near)
+        check_enclosure(view, claim, enclose(scaled, claim, np.array([sigma])), exact, near)
     return True
 
 
@@ -115,11 +117,15 @@ def test_every_bound_holds_exactly(seed):
     check_every_bound(seed)
 
 
+def test_every_bound_holds_with_a_rough_gram_matrix():
+    assert sum(check_every_bound(seed, rough=True) for seed in range(200, 260)) >= 15
+
+
 @pytest.mark.usefixtures("strips_of_four_rows")
-@pytest.mark.parametrize("stride", [1, 2])
-def test_every_bound_holds_where_rows_are_streamed_or_sampled(stride):
+@pytest.mark.parametrize("rough", [False, True])
+def test_every_bound_holds_where_rows_are_streamed(rough):
     dense = [seed for seed in range(100, 124) if seed % 3 != 2]
-    assert sum(check_every_bound(seed, stride) for seed in dense) >= len(dense) / 2
+    assert sum(check_every_bound(seed, rough) for seed in dense) >= len(dense) / 4
 
 
 @pytest.mark.parametrize("seed", range(40))

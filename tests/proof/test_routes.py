@@ -15,6 +15,7 @@ from lasso_witness._proof.exact.tiers import ExactTiers
 from lasso_witness._proof.floating.working_set import WorkingSet
 from lasso_witness._proof.verifier import Verifier
 from lasso_witness._search import pivoting, scout, solver
+from lasso_witness._search.sketch import Sketch
 from lasso_witness._support.streams import ArrayStream, OperatorStream
 
 
@@ -41,9 +42,14 @@ LANDMARKS = {
         (dense_sums, "copy_columns", anything),
         (Verifier, "check_by_ridge", is_something),
     ],
-    "scout": [(scout, "sweeps", anything), (scout, "sweep_pairs", anything)],
+    "scout": [
+        (scout, "sweeps", anything),
+        (scout, "sweep_pairs", anything),
+        (Verifier, "check_roughly", is_something),
+    ],
+    "sketch": [(Sketch, "reach", anything), (Sketch, "_first_mistake", anything)],
     "tall": [
-        (Verifier, "check_on_some_rows", is_something),
+        (Verifier, "check_roughly", is_something),
         (WorkingSet, "_stream_products", anything),
         (dense_sums, "add_columns", anything),
         (dense_sums, "combine_in_rows", anything),

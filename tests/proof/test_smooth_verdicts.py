@@ -243,7 +243,7 @@ def test_the_squared_loss_s_shortcuts_refuse_another_loss():
     with pytest.raises(ValueError, match="Only Huber"):
         verifier.decide_fractions(1.0, {}, {}, Budget())
     claim = Claims.of(np.array([1.0]), np.array([0]), np.array([[3.0]]))
-    assert verifier.check_on_some_rows(claim) is None
+    assert verifier.check_roughly(claim) is None
 
 
 def test_a_baseline_needs_an_enclosure():

@@ -12,7 +12,7 @@ from scipy import sparse
 
 import lasso_witness as lw
 from lasso_witness._model import jit
-from lasso_witness._search import kernels, smooth_kernels, sweeps
+from lasso_witness._search import kernels, smooth_kernels, sweeps, triangular
 
 compiled_only = pytest.mark.skipif(numba.config.DISABLE_JIT, reason="nothing is compiled")
 
@@ -71,7 +71,7 @@ def test_only_outer_kernels_write_cache_files(tmp_path):
     script = (
         "import numpy as np; from lasso_witness._proof.floating import cholesky as module; "
         "module.independent_places(np.eye(9), np.arange(9), 0.1); "
-        "assert module._subtract_four.signatures"
+        "assert module._subtract_from_tile.signatures"
     )
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     subprocess.run([sys.executable, "-c", script], env=environment, check=True)
@@ -80,7 +80,7 @@ def test_only_outer_kernels_write_cache_files(tmp_path):
     bare = [
         f for f in functions_of_the_package() if isinstance(f, numba.core.registry.CPUDispatcher)
     ]
-    assert kernels.forward in bare
+    assert triangular.forward in bare
     assert [function.stats.cache_path for function in bare] == [None] * len(bare)
 
 

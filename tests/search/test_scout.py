@@ -5,9 +5,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 import lasso_witness as lw
+from lasso_witness._model.coded_gram import LEVELS
 from lasso_witness._model.problem import read_problem
 from lasso_witness._search import coded, scout
-from lasso_witness._search.sweeps import LEVELS
+from lasso_witness._search.shortlist import dual_sizes
 
 
 def problem(n, p, order, dressed):
@@ -28,7 +29,8 @@ def test_codes_are_the_columns_rounded(order, dressed, n, p, length):
     X, y, options = problem(n, p, order, dressed)
     scaled = read_problem(X, y, **options).scaled
     root = np.sqrt(scaled.weigh(np.ones(n)))
-    codes = coded.encode(scaled, root if dressed else None, length)
+    codes = coded.encode(scaled)
+    assert codes.shape[1] == length
     expected = scaled.gather(np.arange(scaled.width)) * root * (LEVELS / scaled.norm[:, None])
     assert_allclose(codes[:, :n], expected, rtol=0, atol=0.501)
     assert not codes[:, n:].any()
@@ -41,7 +43,7 @@ def test_the_guess_is_near_the_solution(depth, dressed, monkeypatch):
     X, y, options = problem(201, 903, "F", dressed)
     scaled, fit = read_problem(X, y, **options).scaled, lw.lasso(X, y, 0.2, **options)
     lam = scaled.units.scale_lam(0.2)
-    columns, values = scout.scout(scaled, lam, scout.dual_sizes(scaled, scaled.with_y, lam))
+    columns, values = scout.scout(scaled, lam, dual_sizes(scaled, scaled.with_y, lam))
     guess = np.zeros(scaled.width)
     guess[columns] = values
     assert_allclose(guess[: scaled.p], fit.coef, rtol=0, atol=0.03)

@@ -9,7 +9,7 @@ from routes import spy
 
 import lasso_witness as lw
 from lasso_witness._proof.floating.working_set import WorkingSet
-from lasso_witness._search import scout, search, sketch, solver
+from lasso_witness._search import coded, search, sketch, solver
 
 N = 40
 
@@ -45,13 +45,12 @@ def assert_is_the_single_fits(path, X, y, **options):
         assert_allclose(fit.dual, alone.dual, atol=1e-9)
 
 
-@pytest.mark.parametrize(("p", "coded"), [(100, False), (900, False), (900, True)])
+@pytest.mark.parametrize(("p", "room_for_codes"), [(100, 0), (900, 0), (900, np.inf)])
 @pytest.mark.parametrize(
     "name", ["plain", "standardized", "weighted rows", "weighted columns", "positive"]
 )
-def test_a_sketched_path_is_proved_in_one_batch(name, p, coded, monkeypatch):
-    if coded:
-        monkeypatch.setattr(scout, "UNCACHED_ENTRIES", 0)
+def test_a_sketched_path_is_proved_in_one_batch(name, p, room_for_codes, monkeypatch):
+    monkeypatch.setattr(coded, "_MOST_ENTRIES", room_for_codes)
     (X, y), options = problem(p), options_for(name, p)
     lams = grid(X, y, **options)
     with spy(WorkingSet, "evaluate") as evaluate, spy(solver.Solver, "finish") as finish:

@@ -40,7 +40,7 @@ _MAX_STALLS = 8
 # The last is the penalty that the coefficients solve, if any.
 _ROUNDS, _STALLS, _BEST, _SOLVED = range(RECORD_FIELDS := 4)
 SCRATCH_ROWS = 5
-_FARTHEST_AHEAD = 2.0
+_EVEN_STEP, _FARTHEST_AHEAD = 1.001, 2.0
 # Factoring k columns afresh costs as much as k/12 updates, plus a fixed number.
 _UPDATES_A_FACTOR, MANY_NEWCOMERS = 12, 64
 _LEAST_LAM = math.ulp(0)  # zero would turn an infinite penalty into NaN
@@ -105,8 +105,9 @@ def descend(
                 if record[_STALLS] == _MAX_STALLS or record[_ROUNDS] > rounds:
                     break
             entered = _let_in(gram, threshold, noise, lowest, coef, gradient, work, restarted)
-            # With no knot since the answer before last, the guess is the answer.
-            if not (entered or (guessed and bent)):
+            # With no knot since the answer before last, the guess is the answer. Only ever longer
+            # steps would blow up its rounding.
+            if not (entered or (guessed and (bent or ahead > _EVEN_STEP))):
                 break
             restarted, guessed, active = False, False, 0
             for j in range(size):

@@ -37,6 +37,9 @@ class ScaledLasso(Search):
         """Solve the problem, whose y must not be zero. The answer is in scaled units."""
         return self.one(self._lam)
 
+    def _can_sketch(self) -> bool:
+        return False  # the penalty is not known in advance
+
     def _solve(self, lams: Floats) -> tuple[Evaluation, Mask]:
         self._catch_up()
         lowest = LEAST_RESIDUAL * self._highest

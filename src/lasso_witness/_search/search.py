@@ -138,7 +138,7 @@ class Search(PathSearch):
     def first_guess(self, lam: float) -> tuple[Indices, Floats] | None:
         """Return columns and coefficients to start from, if the first penalty is worth scouting."""
         scaled = self._scaled
-        if not self._is_fresh() or self._is_small() or sketch.suits_one(scaled):
+        if not self._is_fresh() or self._is_small() or self._can_sketch():
             return None
         if not scaled.X.tall:
             return self._approach(lam) if scaled.n * scaled.p >= SCOUT_ENTRIES else None
@@ -154,7 +154,7 @@ class Search(PathSearch):
         elif self._is_fresh():
             if self._is_small():
                 self._working_set.add(np.arange(scaled.p))
-            elif sketch.suits_one(scaled):
+            elif self._can_sketch():
                 ahead = sketch.Sketch(scaled)
                 return next(self._check(ahead, ahead.reach(lam), positions, lams))
             else:
@@ -216,6 +216,10 @@ class Search(PathSearch):
         return self.resume is None and len(self._working_set) == len(
             self._scaled.penalty.unpenalised
         )
+
+    def _can_sketch(self) -> bool:
+        """Say whether a sketch may answer for one penalty, in place of `_solve`."""
+        return sketch.suits_one(self._scaled)
 
     def _is_small(self) -> bool:
         return max(self._scaled.n, self._scaled.p) * self._scaled.p**2 < WHOLE_GRAM
