@@ -155,9 +155,7 @@ def route(name, seed=0):
         "sketch": [
             by_steps,
             patch.multiple(sketch, _LEAST_PENALTIES=0, _LONGEST_STEP=0, _LONG_SPAN=0.8),
-            patch.multiple(
-                sketch, _FEW_COLUMNS=0 if seed % 4 else 99, _LEAST_ROOM=1 + seed % 3
-            ),
+            patch.multiple(sketch, _FEW_COLUMNS=0 if seed % 4 else 99, _LEAST_ROOM=1 + seed % 3),
         ],
     }
     if seed % 5 in WIDE_SEEDS:

@@ -46,6 +46,34 @@ def test_the_dense_kernels_are_exact_on_integers(order, n, p, monkeypatch):
             assert_array_equal(gram, factor * expected @ expected.T)
 
 
+@pytest.mark.parametrize("fill", [0.02, 0.3, 1])
+@pytest.mark.parametrize(("n", "p"), [(1, 1), (9, 3), (8, 20), (70, 45)])
+def test_the_sparse_kernels_are_exact_on_integers(n, p, fill):
+    rng = np.random.default_rng([n, p])
+    whole = rng.integers(-(2**15), 2**15, (n, p)) * (rng.random((n, p)) < fill)
+    X = as_operator(sparse.csc_array(whole.astype(float)))
+    weights, vector = rng.integers(0, 9, n), rng.integers(-99, 99, n)
+    for given, counted in ((None, np.ones(n, int)), (weights.astype(float), weights)):
+        squares, products = X.survey(given, vector.astype(float))
+        assert_array_equal(squares, counted @ whole**2)
+        assert_array_equal(products, vector @ whole)
+    assert_array_equal(X.correlate(vector[None].astype(float)), [vector @ whole])
+
+    left, right = rng.permutation(p), rng.permutation(p)[: max(1, p // 2)]
+    out = np.full((p + 2, p + 2), np.nan)[1:-1, : len(right)]
+    X.cross(X.gather(left, None), X.gather(right, None), out)
+    assert_array_equal(out, whole[:, left].T @ whole[:, right])
+    with pytest.raises(ValueError, match="do not match"):
+        X.cross(X.gather(left, None), X.gather(right, None), out[1:])
+
+
+def test_a_huge_sparse_entry_shows_in_its_own_column_alone():
+    X, weights = np.ones((6, 5)), np.ones(6)
+    X[0, 1], weights[0] = 1e200, 0.0
+    squares = as_operator(sparse.csc_array(X)).survey(weights, weights)[0]
+    assert_array_equal(squares, [5, np.nan, 5, 5, 5])
+
+
 @pytest.mark.parametrize("order", ["C", "F"])
 def test_a_column_past_the_last_is_refused(order):
     with pytest.raises(IndexError):

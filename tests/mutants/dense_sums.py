@@ -1,4 +1,4 @@
-"""Faults in the loops over a dense X (F5), and in the quick reading of its names."""
+"""Faults in the loops over X (F5), and in the quick reading of its names."""
 
 from . import edits
 
@@ -18,11 +18,10 @@ MUTANTS = [
         ("a band skips a row", "in range(_BAND)", "in range(_BAND - 1)"),
         ("the Gram matrix keeps the last run", "+= first[step]", "= first[step]"),
         ("runs overlap", "min(start + _RUN, length)", "length"),
-        ("the Gram matrix is not mirrored", "out[column, row] = out[row, column]", "pass"),
+        ("the Gram matrix is not mirrored", "= gram[row, unsigned(column)]", "= 0.0"),
     ),
     *edits(OPERATORS, EXACT,
-        ("two blocks are taken for one",
-         "left.__array_interface__ == right.__array_interface__", "True"),
+        ("two blocks are taken for one", " and left is right", ""),
         ("negative coefficients are skipped", "np.flatnonzero(coef)", "np.flatnonzero(coef > 0)"),
     ),
     *edits(OPERATORS, TESTS + "test_a_column_past_the_last_is_refused",
@@ -30,6 +29,20 @@ MUTANTS = [
     ),
     *edits(SUMS, TESTS + "test_a_huge_entry_shows_in_a_row_of_no_weight",
         ("weighing comes before squaring", "a * a * wa", "a * wa * a"),
+    ),
+    *edits("_model/sparse_sums.py", TESTS + "test_the_sparse_kernels_are_exact_on_integers",
+        ("a product takes in the next column", "rows, entry), stop - entry)", "rows, entry), 99)"),
+        ("squares take in the next column", "weight, stop - entry)", "weight, 99)"),
+        ("squares in lanes lack the weights", "own * own * weight", "own * own"),
+        ("the last squares lack the weights", "value * value * weights[row] if", "value * value if"),
+        ("the last entries are skipped", "range(unsigned(in_lanes), unsigned(stop))", "range(0)"),
+        ("a crossing keeps its last term", "other])] += value", "other])] = value"),
+    ),
+    *edits("_model/sparse_sums.py", TESTS + "test_a_huge_sparse_entry_shows_in_its_own_column_alone",
+        ("lanes are weighed before they are squared", "own * own * weight", "own * weight * own"),
+    ),
+    *edits(OPERATORS, TESTS + "test_the_sparse_kernels_are_exact_on_integers",
+        ("crossings are added to what was there", "        out[:] = 0.0\n", ""),
     ),
     *edits("_support/labels.py", "support/test_column_names.py",
         ("any range starts at zero", "columns.start == 0 and ", ""),

@@ -365,7 +365,7 @@ MUTANTS = [
     *in_file(
         "_proof/verifier.py",
         (
-            "any loss has a sampled Gram matrix",
+            "any loss has a rough Gram matrix",
             "self.problem.squared and enclosure",
             "enclosure",
             SHORTCUTS,

@@ -16,6 +16,7 @@ from oracle import fractions
 from lasso_witness._model import scaled as scaling
 from lasso_witness._model.problem import read_problem
 from lasso_witness._model.rounding import rounding_bound
+from lasso_witness._proof.claims import Vetted
 from lasso_witness._proof.floating import enclosure as bounds
 from lasso_witness._proof.floating.basis import eigenvalue_bound, gram_rounding
 from lasso_witness._proof.floating.working_set import WorkingSet
@@ -168,6 +169,19 @@ def test_a_dual_on_the_boundary_or_not_a_number_proves_nothing():
     assert not replace(enclosure, margin=np.zeros(1)).proved[0]
     scaled, claim = one_column(0.5)
     assert bounds.dual_bounds(scaled, claim.point, np.array([math.nan]))[0] == math.inf
+
+
+@pytest.mark.parametrize("positive", [False, True])
+@pytest.mark.parametrize("inside", [False, True])
+@pytest.mark.parametrize("product", [math.nan, -math.nan, math.inf, -math.inf])
+def test_a_product_that_is_not_finite_proves_nothing(product, inside, positive, monkeypatch):
+    view = ExactView(np.eye(3), [0, 0, 0], positive=positive)
+    monkeypatch.setattr(type(view.scaled), "correlate", lambda *_: np.array([[0.1, product, 0.2]]))
+    working_set = WorkingSet(view.scaled)
+    working_set.add(np.arange(3 * inside))
+    point = working_set.evaluate(np.ones(1), np.zeros((1, 3 * inside)))
+    claim = Vetted(point.lams, point.coefs != 0, point.coefs, point, 0.5)
+    assert not conclude(view.scaled, claim).proved[0]
 
 
 def test_a_negative_dual_of_a_positive_column():

@@ -162,6 +162,11 @@ def test_cholesky_matches_lapack_and_skips_a_dependent_column(k):
     np.testing.assert_allclose(np.triu(factor[np.ix_(kept, kept)]), expected, atol=1e-10)
 
 
+def test_cholesky_refuses_a_buffer_without_room_for_whole_registers():
+    with pytest.raises(ValueError, match="no room"):
+        cholesky(np.eye(3), np.arange(3), np.ones(3), np.zeros(3), np.empty((3, 3)))
+
+
 def test_newton_steps_are_enclosed_afresh():
     view = ExactView(np.array([[1.0, 1], [1, 2], [1, 4]]), [3, 5, 11])
     tier, signs, lam = SquaredTier(view.scaled), {0: 1, 1: 1}, Fraction(1, 64)
