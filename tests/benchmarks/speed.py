@@ -85,6 +85,8 @@ def layouts(work):
     stored = {"C order": np.ascontiguousarray(work.X), "frame": whole, "split frame": split}
     calls = {name: partial(lw.lasso, X, work.y, work.lam) for name, X in stored.items()}
     calls["its to_numpy"] = split.to_numpy
+    for call in calls.values():
+        call()  # the first use of fresh memory is slow, whatever the layout
     times = race({"Fortran": partial(lw.lasso, work.X, work.y, work.lam), **calls}, budget=0.5)
     ratios = {f"{name} / Fortran": times[name] / times["Fortran"] for name in calls}
     return {"workload": work.name, **ratios}

@@ -2,7 +2,7 @@
 
 from . import edits
 
-SUMS, OPERATORS = "_model/dense_sums.py", "_model/operators.py"
+SUMS, SPARSE, OPERATORS = "_model/dense_sums.py", "_model/sparse_sums.py", "_model/operators.py"
 
 TESTS = "model/test_operators.py::"
 EXACT = TESTS + "test_the_dense_kernels_are_exact_on_integers"
@@ -30,15 +30,15 @@ MUTANTS = [
     *edits(SUMS, TESTS + "test_a_huge_entry_shows_in_a_row_of_no_weight",
         ("weighing comes before squaring", "a * a * wa", "a * wa * a"),
     ),
-    *edits("_model/sparse_sums.py", TESTS + "test_the_sparse_kernels_are_exact_on_integers",
+    *edits(SPARSE, TESTS + "test_the_sparse_kernels_are_exact_on_integers",
         ("a product takes in the next column", "rows, entry), stop - entry)", "rows, entry), 99)"),
         ("squares take in the next column", "weight, stop - entry)", "weight, 99)"),
         ("squares in lanes lack the weights", "own * own * weight", "own * own"),
-        ("the last squares lack the weights", "value * value * weights[row] if", "value * value if"),
+        ("the last squares lack the weights", " * weights[row] if", " if"),
         ("the last entries are skipped", "range(unsigned(in_lanes), unsigned(stop))", "range(0)"),
         ("a crossing keeps its last term", "other])] += value", "other])] = value"),
     ),
-    *edits("_model/sparse_sums.py", TESTS + "test_a_huge_sparse_entry_shows_in_its_own_column_alone",
+    *edits(SPARSE, TESTS + "test_a_huge_sparse_entry_shows_in_its_own_column_alone",
         ("lanes are weighed before they are squared", "own * own * weight", "own * weight * own"),
     ),
     *edits(OPERATORS, TESTS + "test_the_sparse_kernels_are_exact_on_integers",

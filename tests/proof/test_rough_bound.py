@@ -106,13 +106,13 @@ def test_dependent_columns_get_no_bound_although_their_codes_are_independent(see
     assert rough_bound(working_set, places, 0.1) == 0
 
 
-@pytest.mark.parametrize("shape", [(1500, 1600), (12_000, 120)], ids=["wide", "tall"])
+@pytest.mark.parametrize("shape", [(1500, 1600), (6000, 210)], ids=["wide", "tall"])
 @pytest.mark.parametrize("likeness", [0, 1 - 1e-3])
 def test_a_rough_fit_is_the_plain_one(shape, likeness, monkeypatch):
     rng = np.random.default_rng(1)
     X = rng.normal(size=shape)
     X[:, 1] += likeness * (X[:, 0] - X[:, 1])
-    y = X[:, :110] @ rng.uniform(1, 2, 110) + rng.normal(size=len(X))
+    y = X[:, :200] @ rng.uniform(2, 3, 200) + rng.normal(size=len(X))
     options = {"intercept": True, "penalty_weight": np.arange(shape[1]) > 1}
     with spy(rough.RoughSearch, "one") as tried, spy(Verifier, "decide") as plainly:
         fit = lw.lasso(X, y, 0.08, **options)

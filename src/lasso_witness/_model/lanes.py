@@ -133,7 +133,7 @@ def store_codes(_: Any, codes: Any, place: Any, lanes: Any) -> Any:
 def spread(_: Any, value: Any) -> Any:
     """Put one number into every lane."""
     kind = _Type(value)
-    return kind(value), lambda _, builder, __, arguments: _repeat(builder, *arguments, kind.count)
+    return kind(value), lambda _, builder, __, given: _repeat(builder, given[0], kind.count)
 
 
 @_instruction(lambda lanes, count: np.where(np.arange(len(lanes)) < count, lanes, 0))
@@ -193,9 +193,10 @@ def add_pairs(_: Any, a: Any, b: Any, sums: Any) -> Any:
 def _offer(operation: Callable[[Any, Any], Any], name: str) -> None:
     """Let an operator act on two values of floating-point lanes."""
 
-    @extending.intrinsic
-    def instruction(_: Any, a: Any, b: Any) -> Any:
-        return a(a, a), lambda _, builder, __, arguments: getattr(builder, name)(*arguments)
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return getattr(builder, name)(*arguments)
+
+    instruction = extending.intrinsic(lambda _, a, b: (a(a, a), generate))
 
     @extending.overload(operation, inline="always")
     def choose(a, b):  # type: ignore[no-untyped-def]

@@ -163,8 +163,8 @@ class Descent:
         self, factor: Floats, support: Indices, accuracy: float, patience: int
     ) -> tuple[int, float, int]:
         loss, tables = (self._kind, self._delta), (self._by_row, self._by_column)
-        packed, solve = self._shelf.packed, (factor, support, work_vector(len(support)))
-        return kernels.advance(*packed, *loss, *tables, *solve, accuracy, patience)
+        packed, work = self._shelf.packed, work_vector(len(support))
+        return kernels.advance(*packed, *loss, *tables, factor, support, work, accuracy, patience)
 
     def _measure(self) -> None:
         """Compute the predictions afresh, which sheds their rounding errors, and what follows."""

@@ -4,6 +4,8 @@ The verifier's rough Gram matrix takes a fifth of the time. Each solve with it i
 three digits, and a correction from the true gradient wins three more.
 """
 
+import math
+
 import numpy as np
 
 from .._model.operators import Dense
@@ -50,7 +52,7 @@ class RoughSearch(Search):
                 solver.correct(working_set.products(coef) - shrink)
             coefs, support = solver.solve_many(lams)
             change = (solver.coef - coef) * scaled.norm[columns]
-            step = np.sqrt(change @ change) / scaled.y_norm
+            step = math.sqrt(change @ change) / scaled.y_norm
             # Each correction shrinks the error by about the same factor.
             if step <= _ACCURACY or (last < np.inf and step * step <= _ACCURACY * last):
                 return working_set.evaluate(lams, coefs), support

@@ -79,7 +79,7 @@ class Sketch:
         self._columns, self._size = np.empty(scaled.width, np.intp), 0
         self._place_of, self._sizes = np.full(scaled.width, -1), np.empty(scaled.width)
         self._block, self._gram = np.empty((0, scaled.n)), np.empty((0, 0))
-        self._mirror = (
+        self._mirror: Floats = (
             np.full(scaled.width, -1.0) if penalty.positive is None else penalty.positive - 1.0
         )
         # The latest penalty with lam times its dual vector, and the same for the one before it.

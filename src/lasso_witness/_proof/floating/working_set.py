@@ -140,7 +140,7 @@ class WorkingSet:
         """Return the products of one residual with the set's own columns. No proof uses them."""
         scaled, residual = self.scaled, self.residuals(coef[None])
         if scaled.X.tall:
-            return scaled.guess(residual)[0, self.columns]
+            return scaled.guess(residual)[0].take(self.columns)
         return np.concatenate([block @ scaled.weigh(residual[0]) for block in self._blocks])
 
     def hand_over(self, point: Evaluation) -> Floats:
