@@ -1,22 +1,18 @@
 """Put the verifier's solutions into results, each under the penalty it was proved for. (V3)."""
 
 from itertools import repeat
-from typing import Any, TypeAlias, cast
+from typing import Any, cast
 
 import numpy as np
 
-from .._proof.certificate import Certificate
-from .._proof.solution import Solution
+from .._proof.solution import Solution, Solutions
 from .._search.solver import Solver
 from .._support.arrays import Floats
 from .._support.progress import progress
 from .._support.warnings import UndecidedWarning, warn
 from .digest import exact_digest, quick_digest
 from .fit import Fit, LassoPath
-from .packed_rows import Row, pack
-
-# A fit's coefficients, dual, intercept, objective and certificate.
-_Entry: TypeAlias = tuple[Row, Row, Any, float, Certificate]
+from .packed_rows import pack
 
 
 def proved_fit(solver: Solver, lam: float) -> Fit:
@@ -31,29 +27,25 @@ def proved_fit(solver: Solver, lam: float) -> Fit:
 
 def proved_path(solver: Solver, lams: Floats) -> LassoPath:
     """Solve at penalties in any order, and warn if some fit is not proved."""
-    problem, distinct = solver.problem, sorted(set(lams.tolist()), reverse=True)
+    problem, asked, distinct = solver.problem, lams.tolist(), np.unique(lams)[::-1].copy()
     # A dual is seldom zero unless its column is empty, so other matrices are spared the look.
-    pack_dual = pack if 2 * problem.X.fill * problem.n < 1 else np.asarray
-    fits: dict[float, _Entry] = {}
+    packed = 2 * problem.X.fill * problem.n < 1
+    fields: tuple[list[Any], ...] = ([], [], [], [], [], [])
     all_proved = True  # a batch holds only proofs
     with progress(len(distinct), "lasso_path") as advance:
-        for found in solver.solve_many(np.array(distinct)):
-            before = len(fits)
+        for found in solver.solve_many(distinct):
             if isinstance(found, Solution):
                 all_proved &= bool(found.certificate)
-                rows = pack(found.coef), pack_dual(found.dual)
-                fits[found.lam] = (*rows, found.intercept, found.objective, found.certificate)
-            else:
-                coefs = zip(repeat(problem.p), repeat(found.columns), found.coefs)
-                numbers = found.intercepts.tolist(), found.objectives.tolist()
-                duals = map(pack_dual, found.duals)
-                entries = zip(coefs, duals, *numbers, found.certificates, strict=True)
-                fits.update(zip(found.lams.tolist(), entries, strict=True))
-            advance(len(fits) - before)
+            entries = _entries(found, problem.p, packed)
+            for field, values in zip(fields, entries, strict=True):
+                field.extend(values)
+            advance(len(entries[0]))
 
-    # A penalty that is listed twice was solved once. One that the search skipped has no entry.
-    in_order = map(fits.__getitem__, lams.tolist())
-    all_coefs, all_duals, intercepts, objectives, kept = zip(*in_order, strict=True)
+    if fields[0] != asked:
+        # A penalty that is listed twice was solved once. One that the search skipped has no entry.
+        place_of = {lam: place for place, lam in enumerate(fields[0])}
+        fields = tuple([field[place_of[lam]] for lam in asked] for field in fields)
+    all_coefs, all_duals, intercepts, objectives, kept = map(tuple, fields[1:])
     path = LassoPath(
         lams,
         cast("Floats", all_coefs),
@@ -75,3 +67,14 @@ def proved_path(solver: Solver, lams: Floats) -> LassoPath:
         )
         warn(message + kept[first].reason, UndecidedWarning)
     return path
+
+
+def _entries(found: Solution | Solutions, p: int, packed: bool) -> tuple[Any, ...]:
+    """List the penalties, coefficients, duals, intercepts, objectives and certificates."""
+    if isinstance(found, Solution):
+        rows = [pack(found.coef)], [pack(found.dual) if packed else found.dual]
+        return [found.lam], *rows, [found.intercept], [found.objective], [found.certificate]
+    coefs = zip(repeat(p), repeat(found.columns), found.coefs)
+    duals = map(pack, found.duals) if packed else found.duals
+    numbers = found.intercepts.tolist(), found.objectives.tolist()
+    return found.lams.tolist(), coefs, duals, *numbers, found.certificates

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._support.arrays import Floats, Indices, Mask
+from .floating.loops import NO_COLUMNS, force_form
 from .floating.working_set import Evaluation, WorkingSet
 
 _USUAL_CONDITIONING = 2.0**-8
@@ -119,17 +120,12 @@ def vet(claims: Claims, working_set: WorkingSet) -> Vetted:
     places, size = working_set.locate(claims.columns)
     columns = working_set.columns[:size]
     support = _laid_out(claims.support, places, (len(lams), size)).astype(bool, "C")
-    signs = np.sign(_laid_out(claims.signs, places, support.shape))
-
-    signed = penalty.signed[columns]
-    support &= ~signed | (np.abs(signs) == 1)
-    support &= ~penalty.excluded[columns]
-    if penalty.positive is not None:
-        support &= (signs > 0) | ~penalty.positive[columns]
+    signs = _laid_out(claims.signs, places, support.shape).astype(np.float64, "C")
+    coefs = _laid_out(claims.coefs, places, support.shape).astype(np.float64, "C")
     if scaled.shift is not None:
         support[:, 0] = True  # centring is exact only beside the column of ones
-    signs = np.where(support & signed, signs, 0.0).astype(np.float64, "C", copy=False)
-    coefs = np.where(support, _laid_out(claims.coefs, places, support.shape), 0.0)
+    positive = NO_COLUMNS if penalty.positive is None else penalty.positive
+    force_form(columns, penalty.signed, penalty.excluded, positive, support, signs, coefs)
     point = working_set.recall(scaled.units.scale_lams(lams), coefs)
     return Vetted(lams, support, signs, point, claims.conditioning)
 

@@ -10,6 +10,7 @@ from .._support.arrays import Floats, Indices, freeze_arrays
 from .._support.results import describe
 from .certificate import Certificate
 from .claims import Vetted
+from .floating.loops import put_signs
 from .floating.working_set import WorkingSet
 
 if TYPE_CHECKING:
@@ -108,8 +109,8 @@ def in_user_units(
         penalties += values**2 @ scaled.ridge[columns] / 2
     objectives = scaled.user_objectives((losses + penalties) / scaled.total)
 
-    duals, signs = working_set.hand_over(point), claims.signs * scaled.penalty.penalised[columns]
-    duals[:, columns] = np.where(signs != 0, signs, duals[:, columns])
+    duals = working_set.hand_over(point)
+    put_signs(columns, scaled.penalty.penalised, claims.signs, duals)
     real = slice(scaled.width - scaled.p, None)  # the intercept has the first place
     fits = columns[real], coefs[:, real], intercepts, objectives, duals[:, : scaled.p]
     return Solutions(claims.lams, *fits, certificates)

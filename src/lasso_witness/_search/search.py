@@ -182,8 +182,10 @@ class Search(PathSearch):
         lams: Floats,
     ) -> Iterator[Candidates]:
         """Yield a sketch's answers that no column violates, and then mend the others."""
-        penalty, (coefs, support) = self._scaled.penalty, self._lay_out(stretches, len(lams))
-        point = self._working_set.evaluate(lams, coefs)
+        penalty, working_set = self._scaled.penalty, self._working_set
+        working_set.add(ahead.selected(stretches))
+        coefs, support = ahead.lay_out(stretches, len(lams), working_set.columns)
+        point = working_set.evaluate(lams, coefs)
         found = Candidates(positions, point, support, ahead.solver.conditioning())
         failed = (point.outside > VIOLATION) | ((point.inside > VIOLATION) & ~support).any(axis=1)
         if not failed.any():
@@ -196,21 +198,6 @@ class Search(PathSearch):
         self._grow(wanted)
         self._start_from(point.columns, coefs[failed.argmax()])
         yield from self._until_feasible(positions[failed], lams[failed])
-
-    def _lay_out(self, stretches: list[sketch.Stretch], count: int) -> tuple[Floats, Mask]:
-        """Bring the columns that a sketch selected into the working set, with its answers."""
-        selected = [stretch.columns[stretch.used] for stretch in stretches]
-        places = self._working_set.include(np.concatenate(selected))
-        coefs = np.zeros((count, len(self._working_set)))
-        support = np.zeros(coefs.shape, dtype=bool)
-        ends = [*(stretch.first for stretch in stretches[1:]), count]
-        for (first, _, its_coefs, its_support, used), end, columns in zip(
-            stretches, ends, selected, strict=True
-        ):
-            own, places = places[: len(columns)], places[len(columns) :]
-            coefs[first:end, own] = its_coefs[: end - first].compress(used, axis=1)
-            support[first:end, own] = its_support[: end - first].compress(used, axis=1)
-        return coefs, support
 
     def _is_fresh(self) -> bool:
         return self.resume is None and len(self._working_set) == len(

@@ -79,9 +79,9 @@ class Sketch:
         self._columns, self._size = np.empty(scaled.width, np.intp), 0
         self._place_of, self._sizes = np.full(scaled.width, -1), np.empty(scaled.width)
         self._block, self._gram = np.empty((0, scaled.n)), np.empty((0, 0))
-        self._mirror: Floats = (
-            np.full(scaled.width, -1.0) if penalty.positive is None else penalty.positive - 1.0
-        )
+        self._mirror: Floats = np.full(scaled.width, -1.0)
+        if penalty.positive is not None:
+            self._mirror[penalty.positive] = 0.0
         # The latest penalty with lam times its dual vector, and the same for the one before it.
         self._pull = scaled.with_y * scaled.inverse_l1_weight
         self._lam = float(penalty.dual_size(self._pull).max())
@@ -134,6 +134,25 @@ class Sketch:
                 self._look_around(lams[end - 1])
             else:
                 returns = _MAX_RETURNS  # the violations were rounding noise
+
+    def selected(self, stretches: list[Stretch]) -> Indices:
+        """List in order the columns that are in some support."""
+        marks = np.zeros(self._scaled.width, dtype=bool)
+        for stretch in stretches:
+            marks[stretch.columns[stretch.used]] = True
+        return marks.nonzero()[0]
+
+    def lay_out(
+        self, stretches: list[Stretch], count: int, columns: Indices
+    ) -> tuple[Floats, Mask]:
+        """Return so many rows of coefficients and supports, on columns that hold the selected."""
+        coefs, support = np.zeros((count, len(columns))), np.zeros((count, len(columns)), bool)
+        places = np.empty(self._scaled.width, np.intp)
+        places[columns] = np.arange(len(columns))
+        for first, held, its_coefs, its_support, _ in stretches:
+            answers = its_coefs, its_support, coefs[first:], support[first:]
+            sketch_kernels.copy_answers(held, places, *answers)
+        return coefs, support
 
     def _solve(self, lams: Floats, first: int) -> Stretch:
         coefs, support = self.solver.solve_many(lams[first:])

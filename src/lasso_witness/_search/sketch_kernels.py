@@ -9,11 +9,13 @@ from .._model.jit import (
     Count,
     InIndices,
     InMask,
+    InMasks,
     InMatrix,
     InSpaced,
     InVector,
     OutIndices,
     OutMask,
+    OutMasks,
     OutMatrix,
     OutVector,
     Real,
@@ -132,3 +134,22 @@ def first_violation(
                 first = row
                 break
     return first
+
+
+@kernel()
+def copy_answers(
+    held: InIndices,
+    places: InIndices,
+    its_coefs: InMatrix,
+    its_support: InMasks,
+    coefs: OutMatrix,
+    support: OutMasks,
+) -> None:
+    """Replace the first rows by a stretch's answers, moving each held column to its place."""
+    for row in range(len(its_coefs)):
+        for place in range(coefs.shape[1]):
+            coefs[row, place], support[row, place] = 0.0, False
+        for own, j in enumerate(held):
+            if its_support[row, own]:
+                place = unsigned(places[unsigned(j)])
+                coefs[row, place], support[row, place] = its_coefs[row, own], True

@@ -52,7 +52,7 @@ def eigenvalue_bounds(working_set: WorkingSet, supports: Mask, guess: float) -> 
     """Bound the eigenvalue for several supports, in one factorisation where their union allows."""
     if len(supports) == 1:
         return np.array([eigenvalue_bound(working_set, supports[0].nonzero()[0], guess)])
-    union = np.flatnonzero(supports.any(axis=0))
+    union = np.logical_or.reduce(supports).nonzero()[0]
     if len(union) <= working_set.scaled.n:
         sigma = eigenvalue_bound(working_set, union, guess)
         if sigma > guess / _WORST_SHARED:

@@ -17,6 +17,7 @@ from ..._model.jit import (
     InSpaced,
     InVector,
     OutMask,
+    OutMasks,
     OutMatrix,
     OutVector,
     Real,
@@ -24,6 +25,35 @@ from ..._model.jit import (
     unsigned,
 )
 from ..._model.rounding import GROW
+from ..._support.arrays import Mask, read_only
+
+NO_COLUMNS: Mask = read_only(np.empty(0, dtype=bool))
+
+
+@kernel()
+def force_form(
+    columns: InIndices,
+    signed: InMask,
+    excluded: InMask,
+    positive: InMask,
+    support: OutMasks,
+    signs: OutMatrix,
+    coefs: OutMatrix,
+) -> None:
+    """Drop from each support what may not be in it, and leave signs of 0 or ±1. (V1).
+
+    Only signed columns in a support keep a sign, and only those in it keep a coefficient. An empty
+    ``positive`` marks none.
+    """
+    for row in range(len(support)):
+        for place, j in enumerate(columns):
+            j = unsigned(j)
+            up, down = signs[row, place] > 0, signs[row, place] < 0
+            if len(positive):
+                down &= not positive[j]
+            kept = support[row, place] & (not excluded[j]) & (up | down | (not signed[j]))
+            support[row, place], coefs[row, place] = kept, coefs[row, place] if kept else 0.0
+            signs[row, place] = (1.0 if up else -1.0) if kept & signed[j] else 0.0
 
 
 @kernel()
@@ -154,3 +184,12 @@ def judge_places(
                 bound = dual_sizes[row, place] + spread[row] * leverage[place]  # (T5)
                 most = bound if bound > most or math.isnan(bound) else most
         signs_hold[row], largest[row] = holds, most
+
+
+@kernel()
+def put_signs(columns: InIndices, penalised: InMask, signs: InMatrix, duals: OutMatrix) -> None:
+    """Give each penalised column in a support its exact dual, which is its sign."""
+    for row in range(len(signs)):
+        for place, j in enumerate(columns):
+            if signs[row, place] != 0 and penalised[unsigned(j)]:
+                duals[row, unsigned(j)] = signs[row, place]

@@ -12,12 +12,11 @@ from ..._model.operators import BLOCK_ENTRIES
 from ..._model.scaled import ScaledProblem
 from ..._support.arrays import Floats, Indices, Matrix, read_only
 from .cholesky import enlarge
-from .loops import divide_by_penalties
+from .loops import NO_COLUMNS, divide_by_penalties
 
 MAX_COLUMNS = 20_000
 # Strips of fewer rows than this make poor use of the matrix product.
 LEAST_STRIP = 512
-_NO_COLUMNS = read_only(np.empty(0, dtype=bool))
 _NO_GRAM: Floats = read_only(np.empty((0, 0)))
 
 
@@ -114,7 +113,7 @@ class WorkingSet:
         inverse, positive = scaled.inverse_l1_weight, scaled.penalty.positive
         per_column = (
             inverse[:1] if inverse.strides == (0,) else inverse,
-            _NO_COLUMNS if positive is None else positive,
+            NO_COLUMNS if positive is None else positive,
         )
         divide_by_penalties(dual, lams, *per_column, columns, products, inside, outside)
         norms, inside = scaled.bound_norms(residuals), scaled.penalty.dual_size(inside, columns)
@@ -140,7 +139,7 @@ class WorkingSet:
         """Return the products of one residual with the set's own columns. No proof uses them."""
         scaled, residual = self.scaled, self.residuals(coef[None])
         if scaled.X.tall:
-            return scaled.guess(residual)[0].take(self.columns)
+            return scaled.guess(residual)[0, self.columns].ravel()
         return np.concatenate([block @ scaled.weigh(residual[0]) for block in self._blocks])
 
     def hand_over(self, point: Evaluation) -> Floats:
