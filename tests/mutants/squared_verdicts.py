@@ -3,6 +3,7 @@
 from . import edits
 
 CLAIMS, VERIFIER, SOLUTION = "_proof/claims.py", "_proof/verifier.py", "_proof/solution.py"
+LOOPS = "_proof/floating/loops.py"
 COMPARISON, LAM_MAX = "_proof/comparison.py", "_proof/lam_max.py"
 
 FAULTY, ALL = "proof/test_faulty_search.py::", "proof/test_all_minimisers.py::"
@@ -18,18 +19,19 @@ MUTANTS = [
         ("V1 accepts a penalty of zero", "(lams > 0)", "(lams >= 0)"),
         ("V1 accepts an infinite penalty", " & (lams < np.inf)", ""),
     ),
-    *edits(CLAIMS, FAULTY + "test_a_malformed_claim_proves_nothing_false",
-        ("V1 accepts no sign on a signed column", "np.abs(signs) == 1", "True"),
-        ("V1 accepts an excluded column", "~penalty.excluded[columns]", "True"),
-        ("V1 accepts a forbidden sign", "if penalty.positive is not None:", "if False:"),
+    *edits(LOOPS, FAULTY + "test_a_malformed_claim_proves_nothing_false",
+        ("V1 accepts an excluded column", " & (not excluded[j])", ""),
+        ("V1 accepts a forbidden sign", "down &= not positive[j]", "pass"),
     ),
     *edits(CLAIMS, FAULTY + "test_vetting_forces_the_form_that_the_bounds_assume",
         ("V1 shares the claim's penalties", "np.array(claims.lams,", "np.asarray(claims.lams,"),
         ("V1 lets the intercept stay out", "support[:, 0] = True", "pass"),
-        ("V1 keeps signs off the support", "np.where(support & signed,", "np.where(signed,"),
-        ("V1 keeps signs on free columns", "np.where(support & signed,", "np.where(support,"),
-        ("V1 keeps coefficients off the support", "coefs = np.where(support,",
-         "coefs = np.where(True,"),
+    ),
+    *edits(LOOPS, FAULTY + "test_vetting_forces_the_form_that_the_bounds_assume",
+        ("V1 gives a sign where there was none", " & (up | down | (not signed[j]))", ""),
+        ("V1 keeps signs off the support", "if kept & signed[j]", "if signed[j]"),
+        ("V1 keeps signs on free columns", "if kept & signed[j]", "if kept"),
+        ("V1 keeps coefficients off the support", " if kept else 0.0", ""),
     ),
     *edits(VERIFIER, FAULTY + "test_a_verifier_checks_the_arithmetic_of_its_thread",
         ("any arithmetic will do", "        require_standard_arithmetic()\n", ""),
@@ -74,9 +76,10 @@ MUTANTS = [
     *edits("_fits/ranges.py", ANOTHER_LAM, ("coefficient_ranges skips V3", ".at(lam)", "")),
     *edits("_fits/assembly.py",
         FAULTY + "test_batches_that_arrive_in_any_order_are_filed_by_their_penalties",
-        ("a batch is filed by its arrival", "zip(found.lams.tolist(), entries, strict=True)",
-         "zip(distinct[before:], entries)"),
-        ("one solution is filed by its arrival", "fits[found.lam]", "fits[distinct[before]]"),
+        ("a path is filed by its arrival", "if fields[0] != asked:", "if False:"),
+    ),
+    *edits("_fits/assembly.py", "proof/test_verdicts.py::TestPastTheWorkLimit",
+        ("a path hides an undecided fit", "all_proved &= bool(found.certificate)", "pass"),
     ),
     *edits(SOLUTION, FAULTY + "test_a_solution_cannot_be_changed_on_its_way_through_the_search",
         ("a solution is writable", "freeze_arrays(self)  #", "pass  #"),

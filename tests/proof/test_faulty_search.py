@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -131,6 +132,25 @@ def test_a_malformed_claim_proves_nothing_false(response, coef, sign, options):
         check_certificate(outcome.certificate, oracle, outcome.coef)
     else:
         assert outcome is None or outcome.violations == {0: 1}
+
+
+@pytest.mark.filterwarnings("ignore::numpy.exceptions.ComplexWarning")
+def test_a_complex_sign_is_no_way_round_the_penalty():
+    verifier = Verifier(read_problem(np.eye(2), np.ones(2)))
+    verifier.working_set.add(np.arange(2))
+    claim = Claims.of(np.array([10.0]), np.arange(2), np.ones((1, 2)), signs=np.full((1, 2), 1j))
+    assert not verifier.check(claim).coefs.any()
+
+
+@pytest.mark.parametrize("name", ["working_set", "rough_set"])
+def test_a_set_that_failed_to_take_in_a_column_serves_no_one(name):
+    working_set = getattr(Verifier(read_problem(np.eye(2), [3, 3])), name)
+    working_set.add(np.array([0]))
+    failing = patch.object(type(working_set.scaled), "gather", side_effect=MemoryError)
+    with failing, pytest.raises(MemoryError):
+        working_set.add(np.array([1]))
+    with pytest.raises(AttributeError):
+        working_set.evaluate(np.ones(1), np.ones((1, 2)))
 
 
 def test_vetting_forces_the_form_that_the_bounds_assume():

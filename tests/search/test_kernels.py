@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numba
 import numpy as np
@@ -82,6 +83,33 @@ def test_only_outer_kernels_write_cache_files(tmp_path):
     ]
     assert triangular.forward in bare
     assert [function.stats.cache_path for function in bare] == [None] * len(bare)
+
+
+BORROWED = """
+from lasso_witness._model.jit import kernel
+STEP = {}
+scale = kernel(inner=True)(lambda x: {} * x)
+"""
+BORROWER = """
+from borrowed import STEP, scale
+from lasso_witness._model.jit import Real, kernel
+@kernel()
+def run(x: Real):
+    return scale(x) + STEP
+"""
+
+
+@compiled_only
+def test_a_cached_kernel_is_compiled_afresh_when_what_it_borrows_changes(tmp_path):
+    (tmp_path / "borrower.py").write_text(BORROWER)
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    environment["PYTHONPATH"] = str(Path(lw.__file__).parents[1])
+    command = [sys.executable, "-B", "-c", "import borrower; print(borrower.run(1.0))"]
+    for step, factor in [(1, 10), (2, 10), (2, 20), (1, 10)]:
+        (tmp_path / "borrowed.py").write_text(BORROWED.format(step, factor))
+        printed = subprocess.check_output(command, cwd=tmp_path, env=environment)
+        assert float(printed) == step + factor
+    assert len(list(tmp_path.rglob("*.nbi"))) == 3
 
 
 def verdicts():

@@ -34,6 +34,17 @@ STANDARD = {"intercept": True, "standardize": True}
 ABC = ("a", "b", "c")
 
 
+@pytest.mark.parametrize("form", [sparse.csc_array, sparse.csr_array])
+@pytest.mark.parametrize(
+    ("indices", "starts"),
+    [([0, 1, -1], [0, 1, 2, 3]), ([0, 1, 3], [0, 1, 2, 3]), ([0, 1, 2], [0, 3, 2, 3])],
+)
+def test_a_damaged_sparse_matrix_is_refused(form, indices, starts):
+    damaged = form((np.ones(3), np.array(indices), np.array(starts)), shape=(3, 3))
+    with pytest.raises(ValueError, match="indices must be from 0 to 2"):
+        lw.lasso(damaged, [1, 2, 3], 0.1)
+
+
 def test_a_stale_flag_on_a_sparse_matrix_is_not_trusted():
     X, y = sparse.csc_array([[3.0], [3], [-3], [1]]), [3, 3, -1, 0]
     lw.lasso(X, y, 4.25)

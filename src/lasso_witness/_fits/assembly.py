@@ -8,6 +8,7 @@ import numpy as np
 from .._proof.solution import Solution, Solutions
 from .._search.solver import Solver
 from .._support.arrays import Floats
+from .._support.memory import require_memory
 from .._support.progress import progress
 from .._support.warnings import UndecidedWarning, warn
 from .digest import exact_digest, quick_digest
@@ -30,6 +31,9 @@ def proved_path(solver: Solver, lams: Floats) -> LassoPath:
     problem, asked, distinct = solver.problem, lams.tolist(), np.unique(lams)[::-1].copy()
     # A dual is seldom zero unless its column is empty, so other matrices are spared the look.
     packed = 2 * problem.X.fill * problem.n < 1
+    if not packed:
+        subject = f"A path of {len(distinct)} penalties on {problem.p} columns"
+        require_memory(len(distinct) * problem.p, subject, "use fewer penalties at a time")
     fields: tuple[list[Any], ...] = ([], [], [], [], [], [])
     all_proved = True  # a batch holds only proofs
     with progress(len(distinct), "lasso_path") as advance:
@@ -59,8 +63,7 @@ def proved_path(solver: Solver, lams: Floats) -> LassoPath:
         problem.task_names,
         exact_digest(problem),
     )
-    if not all_proved:
-        undecided = [i for i, certificate in enumerate(kept) if not certificate]
+    if not all_proved and (undecided := [i for i, each in enumerate(kept) if not each]):
         first = undecided[0]
         message = (
             f"{len(undecided)} of {len(lams)} fits are not proved, as at lam={lams[first]:g}. "

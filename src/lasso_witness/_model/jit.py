@@ -2,17 +2,21 @@
 
 import ctypes
 import functools
+import zlib
 from collections.abc import Callable
 from fractions import Fraction
 from math import isfinite
+from pathlib import Path
 from typing import Annotated, Any, TypeAlias, TypeVar, cast, get_type_hints
 
 import numba
 import numpy as np
 from llvmlite import ir
+from numba.core.dispatcher import Dispatcher
 from numba.extending import intrinsic
 
 from .._support.arrays import Floats, Indices, Mask
+from . import lanes
 
 _LINE_BYTES = 64
 
@@ -61,9 +65,22 @@ class Kernel:
         hints = get_type_hints(self._function, include_extras=True)
         signature = tuple(hint.__metadata__[0] for name, hint in hints.items() if name != "return")
         try:
+            self._function.__qualname__ += f"-{_fingerprint(self._function.__globals__):08x}"
             return numba.njit(signature, cache=True, **self._options)(self._function)
-        except RuntimeError:  # neither the install folder nor the user's cache can be written
+        except (RuntimeError, OSError):  # there is no folder for the cache, or no source file
             return numba.njit(signature, **self._options)(self._function)
+
+
+def _fingerprint(namespace: dict[str, Any]) -> int:
+    """Sum up what a module's kernels take from other files, for the name of their cache.
+
+    numba notices a change in a kernel's own file only, and an upgrade leaves its cache in place.
+    """
+    inner = (value for value in namespace.values() if isinstance(value, Dispatcher))
+    files = {__file__, lanes.__file__, *(each.py_func.__code__.co_filename for each in inner)}
+    numbers = [value for value in namespace.values() if isinstance(value, int | float)]
+    sources = sorted(Path(file).read_bytes() for file in files)
+    return zlib.crc32(b"".join([*sources, repr([lanes.BYTES, *numbers]).encode()]))
 
 
 def kernel(*, reorder: bool = False, inner: bool = False) -> Callable[[Function], Function]:

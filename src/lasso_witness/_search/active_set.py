@@ -35,6 +35,7 @@ class ActiveSet:
         self.factored: Mask = np.empty(0, dtype=bool)
         self.factor: Floats = np.empty((0, 0))
         self.order: Indices = np.empty(0, dtype=np.intp)
+        self._used = self.order
         self.k = 0
         self._penalty = self._work = self.coef
         self._marks = self.factored
@@ -47,12 +48,13 @@ class ActiveSet:
     ) -> None:
         """Take in new columns at zero. The free ones must all come in the first call.
 
-        ``lowest`` is 0 for a column held positive, and −∞ for any other.
+        ``gram`` comes from `square_buffer` or `zero_gram`. ``lowest`` is 0 for a column held
+        positive, and −∞ for any other.
         """
         old, size = len(self.coef), len(linear)
         self.gram, self.linear, self._lowest = gram, linear, lowest
         self._noise_level, self._knows_gradient = _NOISE * size_of_y, False
-        if size > len(self.order):
+        if size + LINE_FLOATS > len(self.order):
             self._make_room(2 * LINE_FLOATS * (size // LINE_FLOATS + 1))
         if size > old:
             self.coef, self._penalty = self._per_column[0, :size], self._per_column[1, :size]
@@ -125,7 +127,7 @@ class ActiveSet:
             )
             order[: len(self.order)] = self.order
         self._scratch = aligned(kernels.SCRATCH_ROWS * room).reshape(-1, room)
-        self.order, self._work = order, work_vector(room)
+        self.order, self._used, self._work = order, np.empty(room, np.intp), work_vector(room)
 
     def _descend(self, lams: Floats, rounds: int) -> tuple[Floats, Mask]:
         """Run the kernel, and see to the factor whenever it asks."""
@@ -149,6 +151,7 @@ class ActiveSet:
                 self.k,
                 self._scratch,
                 self._work,
+                self._used,
                 self._record,
                 rounds,
                 self._restarted,
@@ -177,6 +180,11 @@ class ActiveSet:
         self.factored[active[kept]] = True
 
 
+def zero_gram(size: int) -> Floats:
+    """Return a square of zeros, with room for the solver to read a register past its end."""
+    return np.zeros(size * size + LINE_FLOATS)[: size * size].reshape(size, size)
+
+
 def solve_quadratic(
     gram: Floats,
     linear: Floats,
@@ -191,7 +199,9 @@ def solve_quadratic(
         lowest = np.full(len(linear), -math.inf)
         if positive is not None:
             lowest[positive] = 0.0
-        solver.extend(np.array(gram, order="C"), np.array(linear), penalty, lowest, size_of_y)
+        padded = zero_gram(len(gram))
+        padded[:] = gram
+        solver.extend(padded, np.array(linear), penalty, lowest, size_of_y)
         if start is not None:
             solver.restart(start)
         solver.solve(1.0)

@@ -3,7 +3,8 @@
 Shared arguments: ``gradient`` is ``linear − Gw``, and ``noise`` is its rounding error.
 ``lowest`` is 0 for a column held positive, and −∞ for any other.
 ``factor[:k, :k]`` is the upper Cholesky factor of G on the columns ``order[:k]``, and ``factored``
-marks those columns. Nothing here is trusted: the proof checks whatever comes out.
+marks those columns. Both matrices and the gradient have room to spare, so loops go on to the end
+of a register. Nothing here is trusted: the proof checks whatever comes out.
 """
 
 import math
@@ -22,6 +23,8 @@ from .._model.jit import (
     kernel,
     unsigned,
 )
+from .._model.lanes import DOUBLES, load, spread, store
+from .._model.lanes import add_products as add
 from .._support.arrays import Floats, Indices, Mask
 from .triangular import backward, forward
 
@@ -64,6 +67,7 @@ def descend(
     k: Count,
     scratch: OutMatrix,
     work: OutVector,
+    used: OutIndices,
     record: OutVector,
     rounds: Count,
     restarted: Flag,
@@ -78,7 +82,7 @@ def descend(
     for j in range(size):
         # A violation within the gradient's rounding error lets no column in: it may be a tie.
         noise[j] = noise_level * math.sqrt(gram[j, j])
-    _refresh(gram, linear, threshold, coef, gradient)  # for the gradient: no threshold is set yet
+    _refresh(gram, linear, threshold, coef, gradient, used)  # no threshold is needed yet
     # The penalties of the two latest answers, where this call has them.
     before, latest, record[_SOLVED] = math.nan, math.nan if restarted else record[_SOLVED], math.nan
     for row in range(len(lams)):
@@ -96,7 +100,7 @@ def descend(
                 k = _settle(
                     gram, threshold, noise, coef, gradient, factor, order, factored, k, work
                 )
-                objective = _refresh(gram, linear, threshold, coef, gradient)
+                objective = _refresh(gram, linear, threshold, coef, gradient, used)
                 record[_ROUNDS] += 1
                 if record[_ROUNDS] == 1 or objective < record[_BEST]:
                     record[_BEST] = objective
@@ -213,8 +217,13 @@ def _minimise_one(
 @kernel(reorder=True, inner=True)
 def _move(gram: Floats, coef: Floats, gradient: Floats, j: int, value: float) -> None:
     step, coef[j] = value - coef[j], value
-    for i in range(len(coef)):
-        gradient[i] -= step * gram[j, i]
+    _subtract_row(gram, gradient, len(coef), j, step)
+
+
+@kernel(reorder=True, inner=True)
+def _subtract_row(gram: Floats, gradient: Floats, size: int, j: int, times: float) -> None:
+    for i in range(0, size, DOUBLES):
+        store(gradient, i, add(spread(-times), load(gram, (j, i)), load(gradient, i)))
 
 
 @kernel(reorder=True, inner=True)
@@ -279,29 +288,26 @@ def _settle(
 
 @kernel(reorder=True, inner=True)
 def _refresh(
-    gram: Floats, linear: Floats, threshold: Floats, coef: Floats, gradient: Floats
+    gram: Floats, linear: Floats, threshold: Floats, coef: Floats, gradient: Floats, used: Indices
 ) -> float:
     """Recompute the gradient from the coefficients; return the objective."""
     size = len(coef)
     for i in range(size):
         gradient[i] = linear[i]
+    count = 0
+    for j in range(size):
+        used[unsigned(count)] = j
+        count += coef[j] != 0
     # Reading four rows at once keeps more of them on their way from memory.
-    waiting = a = b = c = 0
-    for d in range(size):
-        if coef[d] != 0:
-            waiting = (waiting + 1) % 4
-            if waiting == 0:
-                wa, wb, wc, wd = coef[a], coef[b], coef[c], coef[d]
-                for i in range(size):
-                    gradient[i] -= (
-                        wa * gram[a, i] + wb * gram[b, i] + wc * gram[c, i] + wd * gram[d, i]
-                    )
-            a, b, c = b, c, d
-    for _ in range(waiting):
-        wc = coef[c]
-        for i in range(size):
-            gradient[i] -= wc * gram[c, i]
-        b, c = a, b
+    for first in range(0, count - 3, 4):
+        a, b, c, d = used[first], used[first + 1], used[first + 2], used[first + 3]
+        wa, wb, wc, wd = spread(coef[a]), spread(coef[b]), spread(coef[c]), spread(coef[d])
+        for i in range(0, size, DOUBLES):
+            one = add(wa, load(gram, (a, i)), wb * load(gram, (b, i)))
+            other = add(wc, load(gram, (c, i)), wd * load(gram, (d, i)))
+            store(gradient, i, load(gradient, i) - (one + other))
+    for place in range(count - count % 4, count):
+        _subtract_row(gram, gradient, size, used[place], coef[used[place]])
     objective = 0.0
     for j in range(size):
         term = threshold[j] * abs(coef[j]) - coef[j] * (linear[j] + gradient[j]) / 2
@@ -314,25 +320,24 @@ def _drop_zeros(
     threshold: Floats, coef: Floats, factor: Floats, order: Indices, factored: Mask, k: int
 ) -> int:
     """Remove from the factor the penalised columns that are at zero; return its new size."""
-    one = unsigned(1)
     for place in range(k - 1, -1, -1):
         if coef[order[place]] != 0 or threshold[order[place]] == 0:
             continue
         factored[order[place]] = False
         k -= 1
-        for i in range(k + 1):
-            for j in range(unsigned(max(place, i - 1)), unsigned(k)):
-                factor[i, j] = factor[i, j + one]
-            if i > place:
-                # The shift left an entry below the diagonal: rotate it away.
-                top = i - 1
-                order[top] = order[i]
-                length = math.sqrt(factor[top, top] ** 2 + factor[i, top] ** 2)
-                cos, sin = factor[top, top] / length, factor[i, top] / length
-                for j in range(unsigned(top), unsigned(k)):
-                    upper, lower = factor[top, j], factor[i, j]
-                    factor[top, j] = cos * upper + sin * lower
-                    factor[i, j] = cos * lower - sin * upper
+        for i in range(place + 1):
+            for j in range(place, k, DOUBLES):
+                store(factor, (i, j), load(factor, (i, j + 1)))
+        for top in range(place, k):
+            # Shifting the next row too would leave an entry below the diagonal: rotate it away.
+            i, order[top] = top + 1, order[top + 1]
+            diagonal, below = factor[unsigned(top), unsigned(top)], factor[unsigned(i), unsigned(i)]
+            per_length = 1 / math.sqrt(diagonal * diagonal + below * below)
+            cos, sin = spread(diagonal * per_length), spread(below * per_length)
+            for j in range(top - top % DOUBLES, k, DOUBLES):
+                upper, lower = load(factor, (top, j)), load(factor, (i, j + 1))
+                store(factor, (top, j), add(cos, upper, sin * lower))
+                store(factor, (i, j), cos * lower - sin * upper)
     return k
 
 

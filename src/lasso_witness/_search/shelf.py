@@ -10,6 +10,7 @@ from .._model.operators import Dense
 from .._model.scaled import ScaledProblem
 from .._proof.floating.working_set import LEAST_STRIP
 from .._support.arrays import Floats, Indices, Mask, Matrix
+from .active_set import zero_gram
 
 NO_ROWS = np.empty(0, np.int32)
 
@@ -71,7 +72,7 @@ class _DenseShelf(Shelf):
 
     def gram(self, weights: Floats) -> Floats:
         X, size, root = self._scaled.X, len(self.columns), np.sqrt(weights)
-        gram = np.zeros((size, size))
+        gram = zero_gram(size)
         for rows in X.strips(size, LEAST_STRIP if X.tall else X.n):
             strip = self.block[:, rows] * root[rows]
             gram += strip @ strip.T
@@ -92,7 +93,7 @@ class _DenseShelf(Shelf):
 
 class _SparseShelf(Shelf):
     def gram(self, weights: Floats) -> Floats:
-        by_rows, gram = self.block.tocsc(), np.zeros((len(self.columns),) * 2)
+        by_rows, gram = self.block.tocsc(), zero_gram(len(self.columns))
         _add_products(*self.packed, *Packed.of_sparse(by_rows, by_rows.data), weights, gram)
         return gram
 

@@ -15,6 +15,7 @@ def canonical_csc(X: Any) -> Matrix:
     leaves that answer stale. So only the arrays are taken from X, into a new object.
     """
     if X.format in ("csc", "csr"):
+        _require_indices_in_range(X)
         compressed = getattr(scipy.sparse, f"{X.format}_array")
         matrix = compressed((X.data, X.indices, X.indptr), shape=X.shape).tocsc()
         if _is_canonical(matrix):
@@ -30,11 +31,22 @@ def canonical_csc(X: Any) -> Matrix:
     return matrix.astype(np.float64, copy=False)
 
 
+def _require_indices_in_range(X: Any) -> None:
+    """Check what SciPy's constructor does not, since compiled loops would read outside X."""
+    starts, limit = X.indptr, X.shape[X.format == "csr"]
+    # Read without a sign, a negative index is a huge one.
+    indices = X.indices[: starts[-1]].view(f"u{X.indices.itemsize}")
+    if (len(indices) and indices.max() >= limit) or (starts[1:] < starts[:-1]).any():
+        msg = (
+            f"The sparse matrix is damaged: its indices must be from 0 to {limit - 1}, "
+            "and its indptr must never fall."
+        )
+        raise ValueError(msg)
+
+
 def _is_canonical(matrix: Any) -> bool:
     """Say whether the rows rise strictly in each column, several times as fast as SciPy does."""
     rows, starts = matrix.indices, matrix.indptr
-    if (starts[1:] < starts[:-1]).any():
-        return False
     rising = np.ones(len(rows) + 1, dtype=bool)
     np.greater(rows[1:], rows[:-1], out=rising[1:-1])
     rising[starts] = True

@@ -11,6 +11,7 @@ import numpy as np
 from ..._model.operators import BLOCK_ENTRIES
 from ..._model.scaled import ScaledProblem
 from ..._support.arrays import Floats, Indices, Matrix, read_only
+from ..._support.memory import require_memory
 from .cholesky import enlarge
 from .loops import NO_COLUMNS, divide_by_penalties
 
@@ -73,7 +74,11 @@ class WorkingSet:
         self._require_room(size)
         self._place_of.update(zip(new, range(old, size), strict=True))
         self.columns = read_only(np.concatenate([self.columns, new]))
-        self._take_in(old)
+        try:
+            self._take_in(old)
+        except BaseException:
+            vars(self).clear()  # a set that is half filled must never serve a proof
+            raise
 
     def has_room_for(self, columns: Indices) -> bool:
         """Say whether the columns can be added within the limit."""
@@ -156,6 +161,8 @@ class WorkingSet:
                 "use a larger lam."
             )
             raise ValueError(msg)
+        # The Gram matrix, and at least half of each of two factors.
+        require_memory(2 * size**2, f"A fit on {size} columns", "use a larger lam")
 
     def _take_in(self, old: int) -> None:
         """Extend the Gram matrix by the columns from this place on. (F3)."""
