@@ -6,7 +6,7 @@ INTEGERS, RATIONAL = "_proof/exact/integers.py", "_proof/exact/rational.py"
 REFINEMENT, STATIONARY = "_proof/exact/refinement.py", "_proof/exact/stationary.py"
 FINDINGS, DEPENDENCE = "_proof/exact/findings.py", "_proof/exact/dependence.py"
 TIERS, SIMPLEX = "_proof/exact/tiers.py", "_proof/exact/simplex.py"
-SOLUTION_SET = "_proof/exact/solution_set.py"
+PRODUCTS, SOLUTION_SET = "_proof/exact/products.py", "_proof/exact/solution_set.py"
 
 ARITHMETIC = "proof/test_integers.py"
 EXACT, ALL = "proof/test_exact_tiers.py::", "proof/test_all_minimisers.py::"
@@ -39,16 +39,35 @@ MUTANTS = [
         ("R1 has a digit too few", "// width + 1", "// width or 1"),
         ("R1 does not mask a digit", "np.clip(shifts, 0, width)) & mask",
          "np.clip(shifts, 0, width))"),
+        ("one digit holds a bit too many", "if bits <= width:", "if bits <= width + 2:"),
+        ("the top digit is dropped", "range(0, bits, width)", "range(0, bits - 1, width)"),
+        ("digits lose their signs", "signs * _digit(", "_digit("),
+        ("digits are added in the wrong order", "reversed(digits[:-1])", "digits[:-1]"),
+        ("digits are added in a word", "digits[-1].astype(object)", "digits[-1]"),
+    ),
+    *edits(PRODUCTS, ARITHMETIC,
+        ("a float holds 54 bits", "_FLOAT_BITS = 53", "_FLOAT_BITS = 54"),
+        ("R5 forgets the rows", "_FLOAT_BITS - step.bit_length()", "_FLOAT_BITS"),
+        ("R5 shares the room twice", "(room - sum(widths))", "room"),
+        ("R5 measures the shortest vector", "bits = max(vector.bits", "bits = min(vector.bits"),
+        ("R5 confuses the sides' digits", "(by_digit, widths[0])", "(by_digit, widths[1])"),
+        ("R5 misplaces the weights' digits", "widths[2]", "widths[0]"),
+        ("R5 is not weighted", "multiply(left * digit)", "multiply(left)"),
+        ("R5 cuts Python's integers", "can_cut and digits_cost", "digits_cost"),
+        ("whole products are not weighted", " * weights[0].astype(object)", ""),
+        ("whole weighted entries overflow", "left.astype(object) * weights[0].astype(object)",
+         "left * weights[0]"),
+        ("a block omits its last row", "first : first + step]", "first : first + step - 1]"),
+        ("only the last block counts", "total += _by_digits", "total = _by_digits"),
+        ("a table keeps the rows between", "len(rows) == stop - start", "True"),
+        ("the rows are free", "(digits_cost if by_digits else whole_cost) + ", ""),
     ),
     *edits(RATIONAL, ARITHMETIC,
-        ("a float holds 55 bits", "bit_length() <= 53", "bit_length() <= 55"),
-        ("a sum needs no more bits than a term", "bits + len(rows).bit_length()", "bits"),
-        ("weights need no bits", " + self.weights.bits // 2", ""),
+        ("exact products are not weighted", "(left, right, weights,", "(left, right, None,"),
     ),
     *edits(RATIONAL, REFINED,
         ("the exact y keeps its offset", "if problem.squared and offset is not None:", "if False:"),
         ("the exact solve has no ridge", "matrix[place, place] += self.ridge(j)", "pass"),
-        ("exact products are not weighted", "weighted *= _tabulate", "_tabulate"),
         ("exact residuals are not weighted", "vector * self.weights.spread(self.problem.n)",
          "vector"),
         ("the objective ignores the weights' unit", "units.row_weight + units.y", "units.y"),

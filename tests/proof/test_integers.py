@@ -2,14 +2,17 @@
 
 import math
 from fractions import Fraction
+from unittest.mock import patch
 
 import numpy as np
 import pytest
+import scipy.sparse
 from exact_view import as_fraction
 from flint import fmpq
 from oracle import dot, fractions
 
 from lasso_witness._model.problem import read_problem
+from lasso_witness._proof.exact import products
 from lasso_witness._proof.exact.budget import Budget, WorkLimitError
 from lasso_witness._proof.exact.dependence import _root_above
 from lasso_witness._proof.exact.integers import (
@@ -91,6 +94,92 @@ def test_weighted_products_on_either_side_of_what_a_float_holds(bits, weight_bit
     rational = RationalProblem(read_problem(X, X[:, 0], sample_weight=weights))
     product = rational.products(*([each] for each in rational.columns([0, 1], Budget())), Budget())
     assert as_fraction(product[0, 0]) == int(weights[0]) * dot(*map(fractions, X.T))
+
+
+def check_inner_products(left, right, weights):
+    """Check both ways of multiplying the rows of two tables, whichever of them is the cheaper."""
+    factors = [[IntegerVector.of(line) for line in table] for table in (left, right)]
+    weighing = None if weights is None else IntegerVector.of(weights)
+    rows = np.flatnonzero(left.any(axis=0))
+    found = [products.weighted_products(*factors, weighing, rows, Budget())]
+    every = factors if weights is None else [*factors, [weighing]]
+    if len(rows):
+        bits = [max(vector.bits for vector in vectors) for vectors in every]
+        widths = products._share_bits(53 - len(rows).bit_length(), bits)
+        found += [products._by_digits(every, rows, widths), products._whole(every, rows)]
+    counted = [1] * left.shape[1] if weights is None else fractions(weights)
+    for i, j in np.ndindex(len(left), len(right)):
+        weighted = [s * a for s, a in zip(counted, fractions(left[i]), strict=True)]
+        expected = dot(weighted, fractions(right[j]))
+        unit = factors[0][i].scale * factors[1][j].scale * (weighing.scale if weighing else 1)
+        assert {as_fraction(each[i, j] * unit) for each in found} == {expected}
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("spread", [0, 4, 30, 200])
+def test_inner_products_against_fractions(spread, weighted, monkeypatch):
+    monkeypatch.setattr(products, "_BLOCK_ROWS", 100)
+    rng = np.random.default_rng(spread)
+    for n in (1, 2, 99, 100, 101, 350):
+        left, right = (scattered(rng, (rng.integers(1, 4), n), spread) for _ in range(2))
+        left[0] = np.round(left[0]) if n % 2 else left[0]
+        check_inner_products(left, right, abs(scattered(rng, n, spread)) if weighted else None)
+
+
+@pytest.mark.parametrize("weights", [None, np.array([5e-324, 3, 0, 2.0**-1000, 1e-300])])
+def test_inner_products_from_the_least_float_to_the_largest(weights):
+    largest = np.finfo(float).max
+    table = np.array([[5e-324, -largest, 0, 1e-310, 1], [0] * 5, [-3e-323, 5e-324, 1, 0, -0.0]])
+    check_inner_products(table, table[::-1], weights)
+
+
+@pytest.mark.parametrize("weight_bits", [None, 1, 53])
+@pytest.mark.parametrize("bits", [1, 21, 22, 23, 53])
+def test_the_largest_sums_of_digits_fit_a_float(bits, weight_bits):
+    # Nearly all bits are set and all terms have one sign, in the most rows of their bit length.
+    rng = np.random.default_rng(bits)
+    table = np.maximum(2.0**bits - 1 - 2 * rng.integers(3, size=(2, 511)), 1)
+    weights = weight_bits and np.full(511, 2.0**weight_bits - 1)
+    check_inner_products(table, -table, weights)
+
+
+@pytest.mark.parametrize("store", [np.asarray, scipy.sparse.csc_array])
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("offset", [None, 2.0**-20, 1e-30])
+def test_a_problems_products_over_several_blocks(store, weighted, offset, monkeypatch):
+    monkeypatch.setattr(products, "_BLOCK_ROWS", 127)
+    rng, n = np.random.default_rng(0), 300
+    X, y = scattered(rng, (n, 2), 3), rng.integers(-9, 9, n).astype(float)
+    weights = abs(scattered(rng, n, 0)) if weighted else np.ones(n)
+    given = {"sample_weight": weights} if weighted else {}
+    if offset:
+        given["offset"] = np.full(n, offset)
+    rational = RationalProblem(read_problem(store(X), y, intercept=True, **given))
+    vectors = [*rational.columns([0, 1, 2], Budget()), rational.y]
+    values = [*map(fractions, X.T), [1] * n, [v - Fraction(offset or 0) for v in fractions(y)]]
+    found = rational.products(vectors, vectors, Budget())
+    for i, j in np.ndindex(4, 4):
+        unit = vectors[i].scale * vectors[j].scale * rational.weights.scale
+        weighed = [s * a for s, a in zip(fractions(weights), values[i], strict=True)]
+        assert as_fraction(found[i, j] * unit) == dot(weighed, values[j])
+
+
+@pytest.mark.parametrize(
+    ("n", "spread", "way"), [(2000, 0, "_by_digits"), (2, 0, "_whole"), (2000, 1000, "_whole")]
+)
+def test_products_take_the_cheaper_way_and_pay_first(n, spread, way):
+    vectors = [
+        IntegerVector.of(line) for line in scattered(np.random.default_rng(0), (3, n), spread)
+    ]
+    budget, rows = Budget(), np.arange(n)
+    with patch.object(products, way, wraps=getattr(products, way)) as taken:
+        products.weighted_products(vectors, vectors, None, rows, budget)
+        price = Budget().left - budget.left
+        budget.left = price - 1
+        with pytest.raises(WorkLimitError):
+            products.weighted_products(vectors, vectors, None, rows, budget)
+    assert taken.call_count == 1
+    assert price > 6 * n
 
 
 def test_rounding_keeps_the_sign_and_the_direction():

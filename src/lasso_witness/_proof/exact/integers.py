@@ -93,12 +93,12 @@ class IntegerVector:
         """Wrap Python integers. They can be multiplied, but not put in an `IntegerMatrix`."""
         rows = np.flatnonzero(full)
         bits = int(np.abs(full).max()).bit_length() or 1
-        return cls(rows, full[rows], np.zeros_like(rows), fmpq(1), bits)
+        return cls(rows, full[rows].astype(_kind_for(bits)), np.zeros_like(rows), fmpq(1), bits)
 
     @cached_property
     def entries(self) -> Any:
         """The integers: int64 where they fit, and else Python's."""
-        kind = np.int64 if self.bits <= _WORD else object
+        kind = _kind_for(self.bits)
         return self.odd.astype(kind) << self.shifts.astype(kind)
 
     def spread(self, n: int) -> Numbers:
@@ -128,20 +128,14 @@ class IntegerMatrix:
         room = _WORD - max(n, len(columns)).bit_length()
         self._digit_bits = width = min(bits, room // 2)
         self._vector_bits = room - width
-        offsets = range(0, bits, width)
-        budget.spend(self._entries * len(offsets) * ENTRY_COST // 4)
+        budget.spend(self._entries * math.ceil(bits / width) * ENTRY_COST // 4)
 
         def joined(name: str) -> Any:
             return np.concatenate([np.empty(0, np.int32), *(getattr(c, name) for c in columns)])
 
         rows, odd, shifts = joined("rows"), joined("odd").astype(np.int64), joined("shifts")
         starts = np.cumsum([0, *(len(column.rows) for column in columns)])
-        if len(offsets) == 1:
-            digits = [odd << shifts]
-        else:
-            sizes, signs = np.abs(odd), np.sign(odd)
-            digits = [signs * _digit(sizes, shifts - offset, width) for offset in offsets]
-        shape = (n, len(columns))
+        digits, shape = to_digits(odd, shifts, bits, width), (n, len(columns))
         self._digits = [scipy.sparse.csc_array((d, rows, starts), shape=shape) for d in digits]
 
     def times(self, vector: Numbers) -> Numbers:
@@ -161,13 +155,31 @@ class IntegerMatrix:
         for place in range(count - 1):
             pieces[:, place], vector = vector & (2**width - 1), vector >> width
         pieces[:, -1] = vector  # the last digit carries the sign
-        total = 0
-        for matrix in reversed(matrices):
-            part = 0
-            for sums in (matrix @ pieces).T[::-1]:
-                part = (part << width) + sums.astype(object)
-            total = (total << self._digit_bits) + part
-        return total
+        parts = [from_digits((matrix @ pieces).T, width) for matrix in matrices]
+        return from_digits(parts, self._digit_bits)
+
+
+def to_digits(odd: Any, shifts: Any, bits: int, width: int) -> list[Any]:
+    """Cut ``odd << shifts`` into signed digits below ``2**width`` in size, the lowest first.
+
+    Each integer must be below ``2**bits`` in size, and ``odd`` must be int64.
+    """
+    if bits <= width:
+        return [odd << shifts]
+    sizes, signs = np.abs(odd), np.sign(odd)
+    return [signs * _digit(sizes, shifts - offset, width) for offset in range(0, bits, width)]
+
+
+def from_digits(digits: Any, width: int) -> Numbers:
+    """Add up arrays of integers, each worth ``2**width`` times the last, in Python's integers."""
+    total = digits[-1].astype(object)
+    for digit in reversed(digits[:-1]):
+        total = (total << width) + digit.astype(object)
+    return total
+
+
+def _kind_for(bits: int) -> type:
+    return np.int64 if bits <= _WORD else object
 
 
 def _digit(sizes: Any, shifts: Any, width: int) -> Any:

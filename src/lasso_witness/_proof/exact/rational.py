@@ -10,14 +10,13 @@ from functools import wraps
 from typing import Any
 
 import numpy as np
-from flint import fmpq, fmpq_mat, fmpz_mat
+from flint import fmpq, fmpq_mat
 
 from ..._model.problem import Problem
-from ..._support.arrays import Indices
 from .budget import Budget
 from .integers import ENTRY_COST, IntegerVector, Numbers, exact
+from .products import integer_matrix, tabulate, weighted_products
 
-_BLOCK_ENTRIES = 2**20
 _COLUMN_OVERHEAD = 300  # converting any column costs as much as this many entries
 _RIDGE_BITS = 26  # what a ridge on the diagonal adds to the length of an entry, in effect
 
@@ -110,24 +109,8 @@ class RationalProblem:
     ) -> fmpq_mat:
         """Return the weighted inner products of two lists of vectors."""
         used = self._touched(left) & self._touched(right) & self._touched([self.weights])
-        rows = np.flatnonzero(used)
-        bits = self._bits(left) + self._bits(right) + 1
-        small = bits + len(rows).bit_length() <= 53
-        entries, products = len(left) + len(right), len(left) * len(right)
-        cost = entries + products // 64 if small else ENTRY_COST * entries + products * bits // 256
-        budget.spend(len(rows) * cost + ENTRY_COST * products)
-        total = fmpz_mat(len(left), len(right))
-        step = max(64, _BLOCK_ENTRIES // (entries + 1))
-        for first in range(0, len(rows) if products else 0, step):
-            block, kind = rows[first : first + step], np.float64 if small else object
-            weighted, other = _tabulate(left, block).astype(kind), _tabulate(right, block).T
-            if self.problem.options.sample_weight is not None:
-                weighted *= _tabulate([self.weights], block).astype(kind)
-            if small:  # every partial sum is an integer that a float holds exactly
-                total += _integer_matrix((weighted @ other.astype(kind)).astype(np.int64))
-            else:
-                total += _integer_matrix(weighted) * _integer_matrix(other)
-        return fmpq_mat(total)
+        weights = None if self.problem.options.sample_weight is None else self.weights
+        return fmpq_mat(weighted_products(left, right, weights, np.flatnonzero(used), budget))
 
     def hessian(self, basis: Sequence[int], budget: Budget) -> fmpq_mat:
         """Return the Gram matrix of some columns, with the ridge on its diagonal."""
@@ -190,20 +173,6 @@ class RationalProblem:
         return mask
 
 
-def _integer_matrix(table: Any) -> fmpz_mat:
-    return fmpz_mat(len(table), int(table.shape[1]), table.ravel().tolist())
-
-
-def _tabulate(vectors: Sequence[IntegerVector], rows: Indices) -> Any:
-    """Lay the vectors out, one to a row, on the given sorted positions."""
-    small = all(vector.entries.dtype != object for vector in vectors)
-    table = np.zeros((len(vectors), rows[-1] + 1 - rows[0]), dtype=np.int64 if small else object)
-    for line, vector in zip(table, vectors, strict=True):
-        part = slice(*np.searchsorted(vector.rows, (rows[0], rows[-1] + 1)))
-        line[vector.rows[part] - rows[0]] = vector.entries[part]
-    return table[:, rows - rows[0]]
-
-
 def reduce_columns(
     rational: RationalProblem, columns: Sequence[int], budget: Budget
 ) -> tuple[list[int], dict[int, dict[int, fmpq]]]:
@@ -219,7 +188,7 @@ def reduce_columns(
     if len(columns) > len(leaders):
         rows = rational.weights.rows
         budget.spend(ENTRY_COST * len(rows) * len(columns))
-        matrix = fmpq_mat(_integer_matrix(_tabulate(vectors, rows).T))
+        matrix = fmpq_mat(integer_matrix(tabulate(vectors, rows).T))
     else:
         matrix = rational.hessian(columns, budget)
     budget.spend(rational.solve_cost(leaders, len(columns) - len(leaders)))
