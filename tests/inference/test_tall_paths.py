@@ -1,6 +1,5 @@
 """Cross-validation on tall data reads its fits off a proved path, and scores them on a few rows."""
 
-import math
 from unittest.mock import patch
 
 import numpy as np
@@ -87,10 +86,10 @@ def test_the_estimator_agrees_with_scikit_learn_on_tall_data():
     [{}, {"positive": True}, {"standardize": True, "ridge": 1}, {"penalty_weight": [0, 2, np.inf]}],
 )
 @pytest.mark.parametrize("effect", [0.0, -1.0, 1e9])
-def test_the_grid_starts_at_lam_max_or_a_millionth_above(options, effect):
+def test_the_grid_starts_at_lam_max(options, effect):
     rng = np.random.default_rng(2)
     tall = rng.normal(size=(5000, 3)) + rng.normal(size=(5000, 1))
     y = effect * tall[:, 0] + rng.normal(size=len(tall))
     exact = lw.lam_max(tall, y, intercept=True, **options) or 1.0
     [top] = LassoCV(cv=2, alphas=1, **options).fit(tall, y).alphas_
-    assert exact <= top <= math.nextafter(exact * (1 + 1e-6), math.inf)
+    assert top == exact

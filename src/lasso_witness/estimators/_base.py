@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-import sys
 from collections.abc import Callable
 from copy import copy
 from functools import partial
@@ -19,7 +17,6 @@ from .._fits.fit import Fit
 from .._inference.least_norm import least_norm_fit
 from .._model.arithmetic import standard_arithmetic
 from .._model.problem import Problem, read_problem, read_sample_weight
-from .._model.rounding import EPS
 from .._search.solver import Solver
 from .._support.arrays import Floats, MatrixLike, Names
 from .._support.inputs import (
@@ -33,10 +30,6 @@ from .._support.inputs import (
 from .._support.labels import Labels, column_labels, numbers_as_labels, require_same_columns
 from .._support.libraries import is_pandas
 from .._support.scalars import read_positive, read_switch
-
-# From so many rows on, the exact sums behind the last digits of lam_max can cost as much as all the
-# folds. It may then be rounded up by this share.
-_MANY_ROWS, _ROUNDED_UP = 5000, 1e-6
 
 _Read = TypeVar("_Read")
 
@@ -139,27 +132,7 @@ def problem_of(design: NamedMatrix, y: Any, options: dict[str, Any]) -> Problem:
 @standard_arithmetic
 def largest_alpha(problem: Problem) -> float:
     """Return ``lam_max``, or 1 where that is 0 and every penalty gives the same fit."""
-    if problem.n >= _MANY_ROWS and (rounded_up := _just_above_lam_max(problem)):
-        return rounded_up
     return Solver(problem).lam_max() or 1.0
-
-
-def _just_above_lam_max(problem: Problem) -> float | None:
-    """Bound ``lam_max`` by the proved margin of an empty fit, if that bound is close."""
-    scaled, penalty = problem.scaled, problem.penalty
-    if not (problem.squared and scaled.in_range) or problem.grouped:
-        return None
-    guess = penalty.dual_size(scaled.with_y * scaled.inverse_l1_weight).max()
-    lam = 2 * float(scaled.units.unscale_lams(guess))
-    if not sys.float_info.min < lam * _ROUNDED_UP < math.inf:
-        return None
-    fit = Solver(problem).solve(lam)
-    if not fit.certificate or fit.coef[penalty.penalised[: problem.p]].any():
-        return None
-    # While nothing penalised is selected, the dual is inversely proportional to the penalty.
-    bound = (1 - fit.certificate.margin) * (1 + 8 * EPS)
-    largest = penalty.dual_size(fit.dual, np.arange(problem.p)).max()
-    return lam * bound if bound <= largest * (1 + _ROUNDED_UP) else None
 
 
 def read_weights(weights: ArrayLike | None, X: object, y: object, n: int) -> Floats | None:

@@ -27,8 +27,7 @@ class LassoCV(ProvedRegressor, CrossValidated):
     Parameters
     ----------
     eps : float, default 1e-3
-        The ratio of the smallest penalty in the grid to the largest, which is ``lam_max``
-        (from 5000 rows on, rounded up by at most a millionth).
+        The ratio of the smallest penalty in the grid to the largest, which is ``lam_max``.
         With this default, a grid whose smallest penalty has the least error is continued at the
         same spacing, by a factor of 1000 at a time, down to 1e-12 of ``lam_max`` at most.
         So is one whose error has levelled off before a column in small units could enter.
