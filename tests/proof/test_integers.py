@@ -1,5 +1,6 @@
 """The exact tiers' integer arithmetic, against Python's own integers and fractions."""
 
+import itertools
 import math
 from fractions import Fraction
 from unittest.mock import patch
@@ -22,7 +23,7 @@ from lasso_witness._proof.exact.integers import (
     numbers,
     round_up,
 )
-from lasso_witness._proof.exact.rational import RationalProblem
+from lasso_witness._proof.exact.rational import RationalProblem, Y
 
 
 def values_of(vector, n):
@@ -180,6 +181,25 @@ def test_products_take_the_cheaper_way_and_pay_first(n, spread, way):
             products.weighted_products(vectors, vectors, None, rows, budget)
     assert taken.call_count == 1
     assert price > 6 * n
+
+
+def test_kept_products_are_right_in_any_order_and_are_paid_for_once():
+    rng = np.random.default_rng(0)
+    X, y = scattered(rng, (6, 9), 3), rng.normal(size=6)
+    rational = RationalProblem(read_problem(X, y, ridge=0.5))
+    vectors = dict(enumerate(rational.columns(range(9), Budget()))) | {Y: rational.y}
+    values = dict(enumerate(map(fractions, X.T))) | {Y: fractions(y)}
+    spent = Budget()
+    spent.left = 0
+    for _ in range(12):
+        left, right = (rng.choice(list(values), rng.integers(8)).tolist() for _ in range(2))
+        # The ridge on this diagonal must not reach what is kept.
+        rational.hessian(sorted(set(left) - {Y}), Budget())
+        found = rational.gram(left, right, Budget())
+        assert rational.gram(left, right, spent) == found
+        for (a, i), (b, j) in itertools.product(enumerate(left), enumerate(right)):
+            unit = vectors[i].scale * vectors[j].scale
+            assert as_fraction(found[a, b] * unit) == dot(values[i], values[j])
 
 
 def test_rounding_keeps_the_sign_and_the_direction():

@@ -17,6 +17,9 @@ from .budget import Budget
 from .integers import ENTRY_COST, IntegerVector, Numbers, exact
 from .products import integer_matrix, tabulate, weighted_products
 
+Y = -1  # stands for y among the columns of `RationalProblem.gram`
+# Rows of the Gram matrix that lack no more than so many entries are completed together.
+_FEW_MISSING = 4
 _COLUMN_OVERHEAD = 300  # converting any column costs as much as this many entries
 _RIDGE_BITS = 26  # what a ridge on the diagonal adds to the length of an entry, in effect
 
@@ -56,6 +59,7 @@ class RationalProblem:
             units.row_weight + units.y + units.residual
         )
         self._remembered: dict[tuple[str, int], fmpq] = {}
+        self._gram: dict[int, dict[int, fmpq]] = {}
 
     def columns(self, indices: Sequence[int], budget: Budget) -> list[IntegerVector]:
         """Return columns of X, or the intercept's column of ones at index p.
@@ -112,12 +116,30 @@ class RationalProblem:
         weights = None if self.problem.options.sample_weight is None else self.weights
         return fmpq_mat(weighted_products(left, right, weights, np.flatnonzero(used), budget))
 
+    def gram(self, left: Sequence[int], right: Sequence[int], budget: Budget) -> fmpq_mat:
+        """Return the products of columns, or of `Y`, and keep them for the next penalty."""
+        self.columns([j for j in (*left, *right) if j != Y], budget)
+
+        def vectors(indices: Sequence[int]) -> list[IntegerVector]:
+            return [self.y if j == Y else self._columns[j] for j in indices]
+
+        wanted = set(right)
+        lacking = {i: wanted - self._gram.setdefault(i, {}).keys() for i in left}
+        nearly_done = [i for i in left if 0 < len(lacking[i]) <= _FEW_MISSING]
+        for rows in (nearly_done, [i for i in left if len(lacking[i]) > _FEW_MISSING]):
+            if rows:
+                others = list(set().union(*(lacking[i] for i in rows)))
+                found = self.products(vectors(rows), vectors(others), budget)
+                for i, line in zip(rows, found.tolist(), strict=True):
+                    self._gram[i].update(zip(others, line, strict=True))
+        return fmpq_mat(len(left), len(right), [self._gram[i][j] for i in left for j in right])
+
     def hessian(self, basis: Sequence[int], budget: Budget) -> fmpq_mat:
         """Return the Gram matrix of some columns, with the ridge on its diagonal."""
         budget.require(len(basis) ** 3 * self._bits(self.columns(basis[-4:], budget)))
-        columns = self.columns(basis, budget)
+        self.columns(basis, budget)
         budget.require(self.solve_cost(basis, 1))
-        matrix = self.products(columns, columns, budget)
+        matrix = self.gram(basis, basis, budget)
         if self.problem.options.ridge:
             for place, j in enumerate(basis):
                 matrix[place, place] += self.ridge(j)

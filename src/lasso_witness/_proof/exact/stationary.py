@@ -9,7 +9,7 @@ from flint import fmpq, fmpq_mat
 from ..._support.arrays import Floats
 from .budget import Budget
 from .integers import numbers
-from .rational import RationalProblem
+from .rational import RationalProblem, Y
 from .refinement import Equations, Estimate
 
 # Beside the solve's own price, each product with its solution costs this share of it, and this.
@@ -56,7 +56,7 @@ class Solved(Stationary):
         basis = list(signs)
         hessian = rational.hessian(basis, budget)
         self._vectors = rational.columns(basis, budget)
-        self._right = rational.products(self._vectors, [rational.y], budget)
+        self._right = rational.gram(basis, [Y], budget)
         for place, j in enumerate(basis):
             self._right[place, 0] -= signs[j] * rational.threshold(j, lam)
         budget.spend(rational.solve_cost(basis, 1))
@@ -69,13 +69,13 @@ class Solved(Stationary):
         vectors = rational.columns(columns, budget)
         each = rational.solve_cost(list(self.signs), 1) // _PRODUCT_SHARE + _PRODUCT_COST
         budget.spend(len(columns) * each)
-        total = rational.products(vectors, [rational.y], budget)
+        total = rational.gram(columns, [Y], budget)
+        # These are not kept: the columns off the support can be too many.
         total -= rational.products(vectors, self._vectors, budget) * self._solution
         return [(product, fmpq(0)) for product in total.entries()]
 
     def objective(self) -> fmpq:
-        rational = self._rational
-        squares = rational.products([rational.y], [rational.y], self._budget)[0, 0]
+        squares = self._rational.gram([Y], [Y], self._budget)[0, 0]
         # Stationarity makes the objective linear in the solution.
         return (squares - (self._right.transpose() * self._solution)[0, 0]) / 2
 

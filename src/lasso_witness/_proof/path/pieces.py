@@ -13,17 +13,13 @@ from ..._model.units import LARGEST_LAM
 from ..._support.arrays import Floats
 from ..exact.budget import Budget
 from ..exact.integers import exact, nearest, round_up
-from ..exact.rational import RationalProblem
+from ..exact.rational import RationalProblem, Y
 from ..floating.enclosure import dual_bounds, residual_error
 from ..floating.working_set import WorkingSet
 from .claims import out_of_range
 
 Pattern = Mapping[int, int]
 
-# Stands for y among the columns of the table of products.
-_Y = -1
-# Rows of that table that lack no more than so many entries are completed together.
-_FEW_MISSING = 4
 # The search for a piece's end first examines so many columns, and then twice as many each time.
 _FIRST_BATCH = 16
 # Beside its solve, a piece costs this much, and each of its conditions this share of the solve.
@@ -69,11 +65,10 @@ class End:
 
 
 class Pieces:
-    """Solves patterns exactly, and remembers the products of columns and the pieces' ends."""
+    """Solves patterns exactly, and remembers the pieces' ends."""
 
     def __init__(self, rational: RationalProblem, working_set: WorkingSet) -> None:
         self.rational, self.working_set = rational, working_set
-        self._table: dict[int, dict[int, fmpq]] = {}
         self._ends: dict[tuple[frozenset[tuple[int, int]], float], End | None] = {}
         self._latest: Piece | None = None
 
@@ -102,23 +97,6 @@ class Pieces:
                 self._ends[key] = None
         return self._ends[key]
 
-    def products(self, left: Sequence[int], right: Sequence[int], budget: Budget) -> fmpq_mat:
-        """Return the products of columns with other columns, or with y."""
-        rational, wanted = self.rational, set(right)
-        rational.columns([j for j in (*left, *right) if j != _Y], budget)
-        lacking = {i: wanted - self._table.setdefault(i, {}).keys() for i in left}
-        nearly_done = [i for i in left if 0 < len(lacking[i]) <= _FEW_MISSING]
-        for rows in (nearly_done, [i for i in left if len(lacking[i]) > _FEW_MISSING]):
-            if rows:
-                others = list(set().union(*(lacking[i] for i in rows)))
-                vectors = [
-                    rational.y if j == _Y else rational.columns([j], budget)[0] for j in others
-                ]
-                found = rational.products(rational.columns(rows, budget), vectors, budget)
-                for i, line in zip(rows, found.tolist(), strict=True):
-                    self._table[i].update(zip(others, line, strict=True))
-        return fmpq_mat(len(left), len(right), [self._table[i][j] for i in left for j in right])
-
 
 class Piece:
     """The restricted solution ``u = (a + lam·b)/denominator`` of one pattern, for every lam."""
@@ -130,8 +108,8 @@ class Piece:
         rational.columns(basis, budget)
         self._cost = rational.solve_cost(basis, 2)
         budget.spend(self._cost + _PIECE_COST)
-        hessian, right = pieces.products(basis, basis, budget), fmpq_mat(len(basis), 2)
-        with_y = pieces.products(basis, [_Y], budget)
+        hessian, right = rational.gram(basis, basis, budget), fmpq_mat(len(basis), 2)
+        with_y = rational.gram(basis, [Y], budget)
         for place, j in enumerate(basis):
             hessian[place, place] += rational.ridge(j)
             right[place, 0] = with_y[place, 0]
@@ -151,8 +129,8 @@ class Piece:
             if (sign := pattern.get(j, 0))
         ]
         outside = [j for j in columns if j not in pattern]
-        with_y = self._pieces.products(outside, [_Y], budget).entries()
-        explained = self._pieces.products(outside, list(pattern), budget) * self._numerators
+        with_y = self._rational.gram(outside, [Y], budget).entries()
+        explained = self._rational.gram(outside, list(pattern), budget) * self._numerators
         for j, total, (fixed, moving) in zip(outside, with_y, explained.tolist(), strict=True):
             product = total * self._denominator - fixed
             bound = rational.threshold(j, 1.0) * self._denominator
