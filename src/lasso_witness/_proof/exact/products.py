@@ -15,6 +15,8 @@ _FLOAT_BITS = 53  # a float holds every integer of so many bits
 _BLOCK_ENTRIES = 2**20
 # More rows in a block would shorten the digits, and push them out of the processor's cache.
 _BLOCK_ROWS = 2**13 - 1
+# At one price, work on arrays of digits is at least so many times quicker than on whole integers.
+_DIGITS_ADVANTAGE = 2
 
 _Vectors = Sequence[IntegerVector]
 
@@ -25,7 +27,6 @@ def weighted_products(
     """Sum ``weights · a · b`` over the sorted rows, for each a on the left and b on the right.
 
     Digits in floating point serve many rows best, and whole integers serve few or very long ones.
-    The way with the lower price is taken.
     """
     total = fmpz_mat(len(left), len(right))
     if not (left and right and len(rows)):
@@ -40,12 +41,13 @@ def weighted_products(
     counts = [math.ceil(length / width) for length, width in zip(bits, widths, strict=True)]
     cuts = sum(len(vectors) * (count - 1) for vectors, count in zip(factors, counts, strict=True))
     sums = products * math.prod(counts)
-    digits_cost = len(rows) * (entries + 2 * cuts + sums // 64)
-    digits_cost += len(blocks) * ENTRY_COST * (sums - products)
+    array_cost = len(rows) * (entries + 2 * cuts + sums // 64)
+    joining_cost = len(blocks) * ENTRY_COST * (sums - products)
     whole_cost = len(rows) * (ENTRY_COST * entries + products * sum(bits) // 256)
     can_cut = all(vector.odd.dtype != object for vectors in factors for vector in vectors)
-    by_digits = can_cut and digits_cost <= whole_cost
-    budget.spend((digits_cost if by_digits else whole_cost) + ENTRY_COST * products)
+    by_digits = can_cut and array_cost // _DIGITS_ADVANTAGE + joining_cost <= whole_cost
+    cost = min(array_cost + joining_cost, whole_cost) if by_digits else whole_cost
+    budget.spend(cost + ENTRY_COST * products)
 
     for block in blocks:
         total += _by_digits(factors, block, widths) if by_digits else _whole(factors, block)
@@ -92,8 +94,10 @@ def _by_digits(factors: Sequence[_Vectors], rows: Indices, widths: Sequence[int]
 
 def _digit_table(vectors: _Vectors, rows: Indices, width: int) -> Floats:
     """Return floats indexed by digit, vector and row."""
-    odd, shifts = tabulate(vectors, rows, "odd"), tabulate(vectors, rows, "shifts")
     bits = max(vector.bits for vector in vectors)
+    if bits <= width:
+        return np.array([tabulate(vectors, rows)], dtype=np.float64)
+    odd, shifts = tabulate(vectors, rows, "odd"), tabulate(vectors, rows, "shifts")
     return np.array(to_digits(odd, shifts, bits, width), dtype=np.float64)
 
 
