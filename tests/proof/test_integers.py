@@ -144,6 +144,14 @@ def test_the_largest_sums_of_digits_fit_a_float(bits, weight_bits):
     check_inner_products(table, -table, weights)
 
 
+@pytest.mark.parametrize("bits", [62, 63, 130])
+def test_products_of_integers_that_are_not_floats(bits):
+    full = numbers([(-1) ** i * (2**bits - 1 - i) for i in range(2000)])
+    vectors = [IntegerVector.of_integers(full)]
+    found = products.weighted_products(vectors, vectors, None, np.arange(2000), Budget())
+    assert found[0, 0] == full @ full
+
+
 @pytest.mark.parametrize("store", [np.asarray, scipy.sparse.csc_array])
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("offset", [None, 2.0**-20, 1e-30])
