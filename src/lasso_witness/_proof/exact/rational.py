@@ -10,14 +10,16 @@ from functools import wraps
 from typing import Any
 
 import numpy as np
-from flint import fmpq, fmpq_mat, fmpz_mat
+from flint import fmpq, fmpq_mat
 
 from ..._model.problem import Problem
-from ..._support.arrays import Indices
 from .budget import Budget
 from .integers import ENTRY_COST, IntegerVector, Numbers, exact
+from .products import integer_matrix, tabulate, weighted_products
 
-_BLOCK_ENTRIES = 2**20
+Y = -1  # stands for y among the columns of `RationalProblem.gram`
+# Rows of the Gram matrix that lack no more than so many entries are completed together.
+_FEW_MISSING = 4
 _COLUMN_OVERHEAD = 300  # converting any column costs as much as this many entries
 _RIDGE_BITS = 26  # what a ridge on the diagonal adds to the length of an entry, in effect
 
@@ -57,6 +59,7 @@ class RationalProblem:
             units.row_weight + units.y + units.residual
         )
         self._remembered: dict[tuple[str, int], fmpq] = {}
+        self._gram: dict[int, dict[int, fmpq]] = {}
 
     def columns(self, indices: Sequence[int], budget: Budget) -> list[IntegerVector]:
         """Return columns of X, or the intercept's column of ones at index p.
@@ -110,31 +113,33 @@ class RationalProblem:
     ) -> fmpq_mat:
         """Return the weighted inner products of two lists of vectors."""
         used = self._touched(left) & self._touched(right) & self._touched([self.weights])
-        rows = np.flatnonzero(used)
-        bits = self._bits(left) + self._bits(right) + 1
-        small = bits + len(rows).bit_length() <= 53
-        entries, products = len(left) + len(right), len(left) * len(right)
-        cost = entries + products // 64 if small else ENTRY_COST * entries + products * bits // 256
-        budget.spend(len(rows) * cost + ENTRY_COST * products)
-        total = fmpz_mat(len(left), len(right))
-        step = max(64, _BLOCK_ENTRIES // (entries + 1))
-        for first in range(0, len(rows) if products else 0, step):
-            block, kind = rows[first : first + step], np.float64 if small else object
-            weighted, other = _tabulate(left, block).astype(kind), _tabulate(right, block).T
-            if self.problem.options.sample_weight is not None:
-                weighted *= _tabulate([self.weights], block).astype(kind)
-            if small:  # every partial sum is an integer that a float holds exactly
-                total += _integer_matrix((weighted @ other.astype(kind)).astype(np.int64))
-            else:
-                total += _integer_matrix(weighted) * _integer_matrix(other)
-        return fmpq_mat(total)
+        weights = None if self.problem.options.sample_weight is None else self.weights
+        return fmpq_mat(weighted_products(left, right, weights, np.flatnonzero(used), budget))
+
+    def gram(self, left: Sequence[int], right: Sequence[int], budget: Budget) -> fmpq_mat:
+        """Return the products of columns, or of `Y`, and keep them for the next penalty."""
+        self.columns([j for j in (*left, *right) if j != Y], budget)
+
+        def vectors(indices: Sequence[int]) -> list[IntegerVector]:
+            return [self.y if j == Y else self._columns[j] for j in indices]
+
+        wanted = set(right)
+        lacking = {i: wanted - self._gram.setdefault(i, {}).keys() for i in left}
+        nearly_done = [i for i in left if 0 < len(lacking[i]) <= _FEW_MISSING]
+        for rows in (nearly_done, [i for i in left if len(lacking[i]) > _FEW_MISSING]):
+            if rows:
+                others = list(set().union(*(lacking[i] for i in rows)))
+                found = self.products(vectors(rows), vectors(others), budget)
+                for i, line in zip(rows, found.tolist(), strict=True):
+                    self._gram[i].update(zip(others, line, strict=True))
+        return fmpq_mat(len(left), len(right), [self._gram[i][j] for i in left for j in right])
 
     def hessian(self, basis: Sequence[int], budget: Budget) -> fmpq_mat:
         """Return the Gram matrix of some columns, with the ridge on its diagonal."""
         budget.require(len(basis) ** 3 * self._bits(self.columns(basis[-4:], budget)))
-        columns = self.columns(basis, budget)
+        self.columns(basis, budget)
         budget.require(self.solve_cost(basis, 1))
-        matrix = self.products(columns, columns, budget)
+        matrix = self.gram(basis, basis, budget)
         if self.problem.options.ridge:
             for place, j in enumerate(basis):
                 matrix[place, place] += self.ridge(j)
@@ -190,20 +195,6 @@ class RationalProblem:
         return mask
 
 
-def _integer_matrix(table: Any) -> fmpz_mat:
-    return fmpz_mat(len(table), int(table.shape[1]), table.ravel().tolist())
-
-
-def _tabulate(vectors: Sequence[IntegerVector], rows: Indices) -> Any:
-    """Lay the vectors out, one to a row, on the given sorted positions."""
-    small = all(vector.entries.dtype != object for vector in vectors)
-    table = np.zeros((len(vectors), rows[-1] + 1 - rows[0]), dtype=np.int64 if small else object)
-    for line, vector in zip(table, vectors, strict=True):
-        part = slice(*np.searchsorted(vector.rows, (rows[0], rows[-1] + 1)))
-        line[vector.rows[part] - rows[0]] = vector.entries[part]
-    return table[:, rows - rows[0]]
-
-
 def reduce_columns(
     rational: RationalProblem, columns: Sequence[int], budget: Budget
 ) -> tuple[list[int], dict[int, dict[int, fmpq]]]:
@@ -219,7 +210,7 @@ def reduce_columns(
     if len(columns) > len(leaders):
         rows = rational.weights.rows
         budget.spend(ENTRY_COST * len(rows) * len(columns))
-        matrix = fmpq_mat(_integer_matrix(_tabulate(vectors, rows).T))
+        matrix = fmpq_mat(integer_matrix(tabulate(vectors, rows).T))
     else:
         matrix = rational.hessian(columns, budget)
     budget.spend(rational.solve_cost(leaders, len(columns) - len(leaders)))
