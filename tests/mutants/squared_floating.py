@@ -9,7 +9,7 @@ LOOPS, CHOLESKY = "_proof/floating/loops.py", "_proof/floating/cholesky.py"
 DOCUMENTED = "proof/test_documented_bounds.py"
 BOUNDS, FAULTY = "proof/test_rounding_bounds.py::", "proof/test_faulty_search.py::"
 TRUE_BOUNDS = BOUNDS + "test_every_bound_holds_exactly"
-STREAMED = BOUNDS + "test_every_bound_holds_where_rows_are_streamed_or_sampled"
+STREAMED = BOUNDS + "test_every_bound_holds_where_rows_are_streamed"
 
 # fmt: off
 MUTANTS = [

@@ -10,6 +10,8 @@ from sklearn.model_selection import LeaveOneOut
 
 import lasso_witness as lw
 from lasso_witness import estimators
+from lasso_witness._model.problem import read_problem
+from lasso_witness._proof.floating.working_set import WorkingSet
 from lasso_witness._support import memory
 
 N = 4000
@@ -60,6 +62,8 @@ def test_a_sparse_argument_of_the_wrong_shape_is_never_made_dense(call):
         lambda: estimators.Lasso().fit(FLAT, FLAT),
         lambda: lw.lasso_cv(WIDE, ONES, [1.0], folds=N),
         lambda: estimators.LassoCV(alphas=[1.0], cv=LeaveOneOut()).fit(WIDE, ONES),
+        lambda: lw.lasso_path(FLAT, [1, 2], np.arange(1, N)),
+        lambda: WorkingSet(read_problem(WIDE, ONES).scaled).add(np.arange(N)),
         lambda: lw.refit(WIDE, ONES, ONES, intercept=False),
         lambda: lw.witness(WIDE, ONES, 0.1, ONES),
         lambda: lw.recovery_window(WIDE, ONES, ONES),

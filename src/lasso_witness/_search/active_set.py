@@ -11,7 +11,7 @@ import numpy as np
 from .._model.jit import aligned
 from .._model.operators import LINE_FLOATS
 from .._model.scaled import ScaledProblem
-from .._proof.floating.cholesky import cholesky, enlarge, guess_eigenvalue
+from .._proof.floating.cholesky import cholesky, enlarge, guess_eigenvalue, square_buffer
 from .._support.arrays import Floats, Indices, Mask
 from . import kernels
 from .triangular import work_vector
@@ -48,8 +48,8 @@ class ActiveSet:
     ) -> None:
         """Take in new columns at zero. The free ones must all come in the first call.
 
-        ``gram`` comes from `square_buffer` or `zero_gram`. ``lowest`` is 0 for a column held
-        positive, and −∞ for any other.
+        ``gram`` lies in a `square_buffer`. ``lowest`` is 0 for a column held positive, and −∞ for
+        any other.
         """
         old, size = len(self.coef), len(linear)
         self.gram, self.linear, self._lowest = gram, linear, lowest
@@ -181,8 +181,10 @@ class ActiveSet:
 
 
 def zero_gram(size: int) -> Floats:
-    """Return a square of zeros, with room for the solver to read a register past its end."""
-    return np.zeros(size * size + LINE_FLOATS)[: size * size].reshape(size, size)
+    """Return a `square_buffer` of zeros."""
+    gram = square_buffer(size)
+    gram[:] = 0.0
+    return gram
 
 
 def solve_quadratic(
@@ -200,7 +202,7 @@ def solve_quadratic(
         if positive is not None:
             lowest[positive] = 0.0
         padded = zero_gram(len(gram))
-        padded[:] = gram
+        padded[: len(gram), : len(gram)] = gram
         solver.extend(padded, np.array(linear), penalty, lowest, size_of_y)
         if start is not None:
             solver.restart(start)

@@ -113,7 +113,7 @@ class Descent:
         for _ in range(_MAX_STEPS):
             solver = self._solver = self._solver or self._new_solver()
             coef, gradient = table[_STATE] if ahead is None else table[_STATE] + ahead
-            np.add(gradient, solver.gram @ coef, out=solver.linear)
+            np.add(gradient, solver.gram[: len(coef), : len(coef)] @ coef, out=solver.linear)
             solver.solve(lam)
             # If the model lets no newcomer in, its violation is rounding noise, as in a tie.
             if settled is not None and np.array_equal(settled, solver.factored):
@@ -204,9 +204,9 @@ class Descent:
         scaled, table, size = self._scaled, self._by_column, len(self.columns)
         curvature = self._curvature()
         gram = self._shelf.gram(curvature)
-        gram.ravel()[:: size + 1] += table[kernels.RIDGE]
+        gram.ravel()[:: gram.shape[1] + 1][:size] += table[kernels.RIDGE]
         # The size of the response for which the model is a sum of squares.
-        fitted = math.sqrt(self.coef**2 @ gram.diagonal())
+        fitted = math.sqrt(self.coef**2 @ gram.diagonal()[:size])
         rest = np.abs(scaled.weigh(self.residuals)).sum() / np.sqrt(curvature.sum())
         solver = ActiveSet()
         solver.extend(gram, np.zeros(size), self._l1_weight, table[kernels.LOWEST], fitted + rest)

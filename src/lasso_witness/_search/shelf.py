@@ -58,7 +58,7 @@ class Shelf(ABC):
 
     @abstractmethod
     def gram(self, weights: Floats) -> Floats:
-        """Return the columns' products with each other, under weights for the rows."""
+        """Return the columns' products with each other, under row weights, in a buffer."""
 
     @abstractmethod
     def _rearrange(self, places: Indices, gaps: Indices, new: Indices) -> None:
@@ -75,7 +75,7 @@ class _DenseShelf(Shelf):
         gram = zero_gram(size)
         for rows in X.strips(size, LEAST_STRIP if X.tall else X.n):
             strip = self.block[:, rows] * root[rows]
-            gram += strip @ strip.T
+            gram[:size, :size] += strip @ strip.T
         return gram
 
     def _rearrange(self, places: Indices, gaps: Indices, new: Indices) -> None:
@@ -115,7 +115,7 @@ def _add_products(
     gram: OutMatrix,
 ) -> None:
     """Add up the Gram matrix of sparse columns, which are given by columns and again by rows."""
-    for j in range(len(gram)):
+    for j in range(len(starts) - 1):
         for entry in range(unsigned(starts[j]), unsigned(starts[j + 1])):
             row = rows[entry]
             weighted = values[entry] * weights[row]

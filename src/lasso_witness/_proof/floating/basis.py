@@ -16,8 +16,8 @@ from .working_set import WorkingSet
 _RETREAT = 16
 # Supports share their union's bound unless it is this much below the guess.
 _WORST_SHARED = 1024
-# A union that fills this share of the rows is seldom as well conditioned as its supports are.
-_CROWDED = 0.88
+# A union of more than a few columns that fills this share of the rows is worse than the guess.
+_CROWDED, _FEW = 0.88, 16
 
 
 def eigenvalue_bound(working_set: WorkingSet, places: Indices, guess: float) -> float:
@@ -56,7 +56,7 @@ def eigenvalue_bounds(working_set: WorkingSet, supports: Mask, guess: float) -> 
         return np.array([eigenvalue_bound(working_set, supports[0].nonzero()[0], guess)])
     union = np.logical_or.reduce(supports).nonzero()[0]
     if len(union) <= working_set.scaled.n:
-        crowded = len(union) > _CROWDED * working_set.scaled.n
+        crowded = len(union) > max(_CROWDED * working_set.scaled.n, _FEW)
         sigma = eigenvalue_bound(working_set, union, guess / _RETREAT if crowded else guess)
         if sigma > guess / _WORST_SHARED:
             return np.full(len(supports), sigma)
