@@ -95,6 +95,7 @@ def kernel(*, reorder: bool = False, inner: bool = False) -> Callable[[Function]
     """
     options = {
         "nogil": True,
+        "_nrt": False,  # with nothing allocated, counting references would only cost time
         "error_model": "numpy",
         "fastmath": {"reassoc", "contract"} if reorder else False,
         "no_cfunc_wrapper": True,

@@ -35,7 +35,6 @@ class ActiveSet:
         self.factored: Mask = np.empty(0, dtype=bool)
         self.factor: Floats = np.empty((0, 0))
         self.order: Indices = np.empty(0, dtype=np.intp)
-        self._used = self.order
         self.k = 0
         self._penalty = self._work = self.coef
         self._marks = self.factored
@@ -127,7 +126,7 @@ class ActiveSet:
             )
             order[: len(self.order)] = self.order
         self._scratch = aligned(kernels.SCRATCH_ROWS * room).reshape(-1, room)
-        self.order, self._used, self._work = order, np.empty(room, np.intp), work_vector(room)
+        self.order, self._work = order, work_vector(room)
 
     def _descend(self, lams: Floats, rounds: int) -> tuple[Floats, Mask]:
         """Run the kernel, and see to the factor whenever it asks."""
@@ -151,7 +150,6 @@ class ActiveSet:
                 self.k,
                 self._scratch,
                 self._work,
-                self._used,
                 self._record,
                 rounds,
                 self._restarted,

@@ -67,7 +67,6 @@ def descend(
     k: Count,
     scratch: OutMatrix,
     work: OutVector,
-    used: OutIndices,
     record: OutVector,
     rounds: Count,
     restarted: Flag,
@@ -82,7 +81,10 @@ def descend(
     for j in range(size):
         # A violation within the gradient's rounding error lets no column in: it may be a tie.
         noise[j] = noise_level * math.sqrt(gram[j, j])
-    _refresh(gram, linear, threshold, coef, gradient, used)  # no threshold is needed yet
+        gradient[j] = linear[j]
+    for j in range(size):
+        if coef[j] != 0:
+            _subtract_row(gram, gradient, size, j, coef[j])
     # The penalties of the two latest answers, where this call has them.
     before, latest, record[_SOLVED] = math.nan, math.nan if restarted else record[_SOLVED], math.nan
     for row in range(len(lams)):
@@ -100,7 +102,7 @@ def descend(
                 k = _settle(
                     gram, threshold, noise, coef, gradient, factor, order, factored, k, work
                 )
-                objective = _refresh(gram, linear, threshold, coef, gradient, used)
+                objective = _refresh(gram, linear, threshold, coef, gradient, order[:k])
                 record[_ROUNDS] += 1
                 if record[_ROUNDS] == 1 or objective < record[_BEST]:
                     record[_BEST] = objective
@@ -259,8 +261,8 @@ def _settle(
                 if not _append(gram, factor, order, k, work):
                     break
                 factored[column] = True
-                k += 1
-            column += 1
+                k, waiting = k + 1, waiting - 1
+            column = column + 1 if waiting else size
         if column == size:
             for i in range(k):
                 work[i] = share * excess[order[i]]
@@ -290,14 +292,10 @@ def _settle(
 def _refresh(
     gram: Floats, linear: Floats, threshold: Floats, coef: Floats, gradient: Floats, used: Indices
 ) -> float:
-    """Recompute the gradient from the coefficients; return the objective."""
-    size = len(coef)
+    """Recompute the gradient from the coefficients in use; return the objective."""
+    size, count = len(coef), len(used)
     for i in range(size):
         gradient[i] = linear[i]
-    count = 0
-    for j in range(size):
-        used[unsigned(count)] = j
-        count += coef[j] != 0
     # Reading four rows at once keeps more of them on their way from memory.
     for first in range(0, count - 3, 4):
         a, b, c, d = used[first], used[first + 1], used[first + 2], used[first + 3]
