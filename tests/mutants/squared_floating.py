@@ -38,7 +38,7 @@ MUTANTS = [
         ("more coefficients than columns", " or coefs.shape[1] > len(self)", ""),
     ),
     *edits(WORKING_SET, FAULTY + "test_an_evaluation_is_recalled_only_for_the_same_numbers",
-        ("V2 ignores the penalty", "latest.lams.tolist() == lams.tolist() and ", ""),
+        ("V2 ignores the penalty", "latest.lams.tobytes() == lams.tobytes() and ", ""),
         ("V2 ignores the coefficients", " and (latest.coefs == coefs).all()", ""),
         ("V2 ignores the columns", " and latest.coefs.shape[1] == coefs.shape[1]", ""),
         ("V2 recalls what was handed over", "if point is self._latest:", "if False:"),

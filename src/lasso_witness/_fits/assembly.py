@@ -1,6 +1,6 @@
 """Put the verifier's solutions into results, each under the penalty it was proved for. (V3)."""
 
-from itertools import repeat
+from itertools import chain, count
 from typing import Any, cast
 
 import numpy as np
@@ -13,7 +13,7 @@ from .._support.progress import progress
 from .._support.warnings import UndecidedWarning, warn
 from .digest import exact_digest, quick_digest
 from .fit import Fit, LassoPath
-from .packed_rows import pack
+from .packed_rows import Batches, pack
 
 
 def proved_fit(solver: Solver, lam: float) -> Fit:
@@ -28,35 +28,31 @@ def proved_fit(solver: Solver, lam: float) -> Fit:
 
 def proved_path(solver: Solver, lams: Floats) -> LassoPath:
     """Solve at penalties in any order, and warn if some fit is not proved."""
-    problem, asked, distinct = solver.problem, lams.tolist(), np.unique(lams)[::-1].copy()
+    problem, distinct = solver.problem, np.unique(lams)[::-1].copy()
     # A dual is seldom zero unless its column is empty, so other matrices are spared the look.
     packed = 2 * problem.X.fill * problem.n < 1
     if not packed:
         subject = f"A path of {len(distinct)} penalties on {problem.p} columns"
         require_memory(len(distinct) * problem.p, subject, "use fewer penalties at a time")
-    fields: tuple[list[Any], ...] = ([], [], [], [], [], [])
-    all_proved = True  # a batch holds only proofs
+    batches, all_proved = [], True
     with progress(len(distinct), "lasso_path") as advance:
         for found in solver.solve_many(distinct):
-            if isinstance(found, Solution):
-                all_proved &= bool(found.certificate)
-            entries = _entries(found, problem.p, packed)
-            for field, values in zip(fields, entries, strict=True):
-                field.extend(values)
-            advance(len(entries[0]))
+            all_proved &= isinstance(found, Solutions) or bool(found.certificate)
+            batches.append(_as_batch(found, problem.p, packed))
+            advance(len(batches[-1][0]))
 
-    if fields[0] != asked:
-        # A penalty that is listed twice was solved once. One that the search skipped has no entry.
-        place_of = {lam: place for place, lam in enumerate(fields[0])}
-        fields = tuple([field[place_of[lam]] for lam in asked] for field in fields)
-    all_coefs, all_duals, intercepts, objectives, kept = map(tuple, fields[1:])
+    solved, coefs, duals, intercepts, objectives, certificates = zip(*batches, strict=True)
+    # A penalty that is listed twice was solved once. One that the search skipped has no place.
+    place_of = dict(zip(chain(*solved), count()))
+    places = list(map(place_of.__getitem__, lams.tolist()))
+    kept, order = tuple(map([*chain(*certificates)].__getitem__, places)), np.array(places)
     path = LassoPath(
         lams,
-        cast("Floats", all_coefs),
-        np.array(intercepts),
-        np.array(objectives),
+        cast("Floats", Batches(coefs, places)),
+        np.concatenate(intercepts)[order],
+        np.concatenate(objectives)[order],
         problem.names,
-        all_duals,
+        Batches(duals, places),
         kept,
         problem.options,
         problem.classes,
@@ -72,12 +68,11 @@ def proved_path(solver: Solver, lams: Floats) -> LassoPath:
     return path
 
 
-def _entries(found: Solution | Solutions, p: int, packed: bool) -> tuple[Any, ...]:
+def _as_batch(found: Solution | Solutions, p: int, packed: bool) -> tuple[Any, ...]:
     """List the penalties, coefficients, duals, intercepts, objectives and certificates."""
     if isinstance(found, Solution):
         rows = [pack(found.coef)], [pack(found.dual) if packed else found.dual]
         return [found.lam], *rows, [found.intercept], [found.objective], [found.certificate]
-    coefs = zip(repeat(p), repeat(found.columns), found.coefs)
-    duals = map(pack, found.duals) if packed else found.duals
-    numbers = found.intercepts.tolist(), found.objectives.tolist()
-    return found.lams.tolist(), coefs, duals, *numbers, found.certificates
+    coefs = p, found.columns, found.coefs
+    duals = [*map(pack, found.duals)] if packed else found.duals
+    return found.lams.tolist(), coefs, duals, found.intercepts, found.objectives, found.certificates

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +19,7 @@ from .._support.json_files import FilePath
 from .._support.results import Result, Table, public
 from .digest import DataDigest
 from .group_table import group_table
-from .packed_rows import Row, stack, unpack
+from .packed_rows import Batches, Row, stack, unpack
 from .prediction import mean_response
 
 _NARROW_MARGIN = 1e-12
@@ -230,7 +230,7 @@ class LassoPath(Result):
     intercepts: Floats
     objectives: Floats
     feature_names: Names
-    _duals: tuple[Row, ...] = field(repr=False)
+    _duals: Sequence[Row] = field(repr=False)
     certificates: tuple[Certificate | None, ...]
     options: Options | None = None
     classes: Classes = None
@@ -239,7 +239,7 @@ class LassoPath(Result):
 
     def __post_init__(self) -> None:
         state = vars(self)
-        if isinstance(state["coefs"], tuple):
+        if isinstance(state["coefs"], Batches):
             state["_packed_coefs"] = state.pop("coefs")
         super().__post_init__()
 
@@ -254,6 +254,9 @@ class LassoPath(Result):
         state = vars(self).copy()
         if "_packed_coefs" in state:
             state.pop("coefs", None)
+            state["_packed_coefs"] = tuple(state["_packed_coefs"])
+        if isinstance(state["_duals"], Batches):
+            state["_duals"] = tuple(state["_duals"])
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:

@@ -130,9 +130,9 @@ class WorkingSet:
         """Evaluate, without a pass over X if the latest evaluation has the same numbers. (V2)."""
         latest = self._latest
         if latest is not None and latest.coefs.shape[1] == coefs.shape[1]:
-            if latest.lams.tolist() != lams.tolist():
+            if latest.lams.tobytes() != lams.tobytes():
                 latest = latest.take((latest.lams == lams[:, None]).argmax(axis=1))
-            if latest.lams.tolist() == lams.tolist() and (latest.coefs == coefs).all():
+            if latest.lams.tobytes() == lams.tobytes() and (latest.coefs == coefs).all():
                 return latest
         return self.evaluate(lams, coefs)
 
