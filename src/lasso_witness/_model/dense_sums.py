@@ -9,10 +9,12 @@ from typing import TypeAlias
 from .._support.arrays import Floats
 from .jit import Count, InIndices, InMatrix, InVector, OutMatrix, OutVector, kernel, unsigned
 from .jit import add_product as add
+from .lanes import prefetch
 
 Four: TypeAlias = tuple[float, float, float, float]
 
 _ZEROS = (0.0, 0.0, 0.0, 0.0)
+_LINE = 8  # floats in a cache line
 _BAND = 16  # rows that fill two cache lines of each copied column
 _RUN = 512  # eight runs of this many floats fit in the fastest cache
 
@@ -75,20 +77,32 @@ def combine_in_rows(rows: InMatrix, used: InIndices, coef: InVector, out: OutVec
     for i in range(len(out)):
         total = 0.0
         for place in range(len(used)):
-            total += coef[unsigned(used[place])] * rows[i, unsigned(used[place])]
+            j = unsigned(used[place])
+            prefetch(rows, (i + _BAND, j))
+            total += coef[j] * rows[i, j]
         out[i] = total
 
 
 @kernel()
 def copy_columns(rows: InMatrix, columns: InIndices, out: OutMatrix) -> None:
     """Copy columns of a matrix that is stored by rows into rows of ``out``, a band at a time."""
-    last = len(rows) - 1
-    for top in range(0, len(rows), _BAND):
+    whole = len(rows) - len(rows) % _BAND
+    # The next band is fetched meanwhile: in order if most of its cache lines are needed.
+    lines = -(-_BAND * rows.shape[1] // (_LINE * max(len(columns), 1)))
+    for top in range(0, whole, _BAND):
         for place in range(len(columns)):
             j = unsigned(columns[place])
+            if lines <= _BAND:
+                for line in range(lines):
+                    prefetch(rows, (top + _BAND, _LINE * (place * lines + line)))
+            else:
+                for step in range(_BAND):
+                    prefetch(rows, (top + _BAND + step, j))
             for step in range(_BAND):
-                i = unsigned(min(top + step, last))
-                out[place, i] = rows[i, j]
+                out[place, unsigned(top + step)] = rows[unsigned(top + step), j]
+    for i in range(whole, len(rows)):
+        for place in range(len(columns)):
+            out[place, i] = rows[i, unsigned(columns[place])]
 
 
 @kernel()

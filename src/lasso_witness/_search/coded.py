@@ -27,6 +27,7 @@ from .._model.lanes import (
     add_products,
     load,
     load_codes,
+    prefetch,
     spread,
     store_codes,
     total,
@@ -127,6 +128,9 @@ def _encode_rows(
         for left in range(0, p, _RUN):
             width = unsigned(min(_RUN, p - left))
             for line in range(height):
+                for i in range(top + 4 * line, top + 4 * line + 4):
+                    for j in range(left + _RUN, left + 2 * _RUN, _LINE // 2):
+                        prefetch(rows, (i, j))
                 for place in range(width):
                     j, word = unsigned(left) + place, np.int64(0)
                     for step in range(4):
