@@ -14,10 +14,11 @@ STREAMED = BOUNDS + "test_every_bound_holds_where_rows_are_streamed"
 # fmt: off
 MUTANTS = [
     *edits(WORKING_SET, FAULTY + "test_a_working_set_holds_each_column_once_and_only_real_ones",
-        ("a column may come twice in one request", "dict.fromkeys(columns.tolist())", "columns"),
-        ("a column may come again", " if j not in self._place_of]", "]"),
-        ("a column may be negative", "0 <= min(new) <= max(new)", "max(new)"),
-        ("a column may be past the last", "max(new) < scaled.width", "max(new)"),
+        ("a column may come twice in one request", "dict.fromkeys(new.tolist())", "new"),
+        ("a column may come again", "columns[self._rank.take(columns) == 0]", "columns"),
+        ("neighbours may be equal", "new[1:] <= new[:-1]", "new[1:] < new[:-1]"),
+        ("a column may be negative", "0 <= columns.min() <= ", ""),
+        ("a column may be past the last", "columns.max() < scaled.width", "columns.max()"),
     ),
     *edits(WORKING_SET, FAULTY + "test_a_set_that_failed_to_take_in_a_column_serves_no_one",
         ("a half-filled set goes on", "vars(self).clear()", "pass"),

@@ -104,7 +104,7 @@ def test_a_column_offered_twice_with_a_ridge(monkeypatch):
 
 def test_a_working_set_holds_each_column_once_and_only_real_ones():
     working_set = Verifier(read_problem(X, y, intercept=True)).working_set
-    for columns in ([2, 2, 0], [0, 4, 1]):
+    for columns in ([2, 0, 2], [0, 4, 1, 1]):
         working_set.add(np.array(columns))
     for column in (-1, 5):
         with pytest.raises(IndexError, match="numbered from 0 to 4"):

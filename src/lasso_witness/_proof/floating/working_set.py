@@ -53,7 +53,7 @@ class WorkingSet:
         self.columns: Indices = np.empty(0, dtype=np.intp)
         # A square buffer whose top left corner is the Gram matrix, and a read-only view of it.
         self._gram = self.gram = _NO_GRAM
-        self._place_of: dict[int, int] = {}
+        self._rank = np.zeros(scaled.width, np.intp)  # a column's place plus 1, or else 0
         self._blocks: list[Matrix] = []
         self._latest: Evaluation | None = None
         self.add(scaled.penalty.unpenalised)
@@ -64,15 +64,18 @@ class WorkingSet:
     def add(self, columns: Indices) -> None:
         """Append those of the columns that are not yet in the set."""
         scaled, old = self.scaled, len(self)
-        new = [j for j in dict.fromkeys(columns.tolist()) if j not in self._place_of]
-        if not new:
+        if not len(columns):
             return
-        size = old + len(new)
-        if not 0 <= min(new) <= max(new) < scaled.width:
+        if not 0 <= columns.min() <= columns.max() < scaled.width:
             msg = f"The columns are numbered from 0 to {scaled.width - 1}."
             raise IndexError(msg)
-        self._require_room(size)
-        self._place_of.update(zip(new, range(old, size), strict=True))
+        new = columns[self._rank.take(columns) == 0].astype(np.intp)
+        if np.count_nonzero(new[1:] <= new[:-1]):
+            new = np.fromiter(dict.fromkeys(new.tolist()), np.intp)
+        if not len(new):
+            return
+        self._require_room(old + len(new))
+        self._rank[new] = np.arange(old + 1, old + len(new) + 1)
         self.columns = read_only(np.concatenate([self.columns, new]))
         try:
             self._take_in(old)
@@ -82,12 +85,12 @@ class WorkingSet:
 
     def has_room_for(self, columns: Indices) -> bool:
         """Say whether the columns can be added within the limit."""
-        return len(self._place_of.keys() | columns.tolist()) <= MAX_COLUMNS
+        return len(np.union1d(self.columns, columns)) <= MAX_COLUMNS
 
     def include(self, columns: Indices) -> Indices:
         """Add the columns that are missing, and return the places of all."""
         self.add(np.sort(columns))
-        return np.fromiter(map(self._place_of.__getitem__, columns.tolist()), np.intp, len(columns))
+        return self._rank.take(columns) - 1
 
     def locate(self, columns: Indices) -> tuple[Indices | None, int]:
         """Return the columns' places, and how many places span them and the unpenalised ones.
