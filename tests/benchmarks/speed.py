@@ -105,7 +105,8 @@ def path(work):
         f"{name} at its defaults": partial(solver, work, None)
         for name, solver in peers.ITERATIVE_PATHS.items()
     }
-    one = race({"ours": ours, **calls, **defaults})
+    # A slow peer needs time for several laps, or a busy moment would count against it.
+    one = race({"ours": ours, **calls, **defaults}, budget=3.0)
     best = min(calls, key=one.get)
     row = {"workload": work.name, "ours, ms": 1e3 * one["ours"], "fastest exact peer": best}
     row |= {"peer / ours": one[best] / one["ours"]}

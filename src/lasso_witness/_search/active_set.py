@@ -120,10 +120,8 @@ class ActiveSet:
         size, order = len(self.coef), np.arange(room)
         self._per_column, self._marks = np.zeros((2, room)), np.zeros(room, dtype=bool)
         if size:
-            self._per_column[:, :size], self._marks[:size] = (
-                (self.coef, self._penalty),
-                self.factored,
-            )
+            self._per_column[:, :size] = self.coef, self._penalty
+            self._marks[:size] = self.factored
             order[: len(self.order)] = self.order
         self._scratch = aligned(kernels.SCRATCH_ROWS * room).reshape(-1, room)
         self.order, self._work = order, work_vector(room)

@@ -21,18 +21,12 @@ from .._model.jit import (
     OutVector,
     Real,
     kernel,
-    unsigned,
 )
 from .._model.lanes import DOUBLES, load, spread, store
 from .._model.lanes import add_products as add
 from .._support.arrays import Floats, Indices, Mask
-from .triangular import backward, forward
+from .triangular import append, backward, forward, remove
 
-# A column counts as dependent if its squared distance from the others' span is below this,
-# relative to the terms that cancel.
-_DEPENDENT = 1e-13
-# A pivot above this share of its diagonal entry is too large for cancellation to explain.
-_CLEAR_PIVOT = 1e-5
 _MAX_SWEEPS = 30
 # Sweeps start if more signs than the first of these changed, and stop at the second.
 _CROWD, _SETTLED = 8, 2
@@ -258,7 +252,7 @@ def _settle(
         while column < size:
             if not factored[column] and (coef[column] != 0 or threshold[column] == 0):
                 order[k] = column
-                if not _append(gram, factor, order, k, work):
+                if not append(gram, factor, order, k, work):
                     break
                 factored[column] = True
                 k, waiting = k + 1, waiting - 1
@@ -323,42 +317,8 @@ def _drop_zeros(
             continue
         factored[order[place]] = False
         k -= 1
-        for i in range(place + 1):
-            for j in range(place, k, DOUBLES):
-                store(factor, (i, j), load(factor, (i, j + 1)))
-        for top in range(place, k):
-            # Shifting the next row too would leave an entry below the diagonal: rotate it away.
-            i, order[top] = top + 1, order[top + 1]
-            diagonal, below = factor[unsigned(top), unsigned(top)], factor[unsigned(i), unsigned(i)]
-            per_length = 1 / math.sqrt(diagonal * diagonal + below * below)
-            cos, sin = spread(diagonal * per_length), spread(below * per_length)
-            for j in range(top - top % DOUBLES, k, DOUBLES):
-                upper, lower = load(factor, (top, j)), load(factor, (i, j + 1))
-                store(factor, (top, j), add(cos, upper, sin * lower))
-                store(factor, (i, j), cos * lower - sin * upper)
+        remove(factor, order, k, place)
     return k
-
-
-@kernel(reorder=True, inner=True)
-def _append(gram: Floats, factor: Floats, order: Indices, k: int, work: Floats) -> bool:
-    """Extend the factor by column ``order[k]``, unless it depends on the others.
-
-    In that case ``work`` is left holding the combination of them that equals it.
-    """
-    j = order[k]
-    for i in range(k):
-        work[i] = gram[j, order[i]]
-    forward(factor, k, work)
-    pivot = cancelled = gram[j, j]
-    for i in range(k):
-        factor[i, k] = work[i]
-        pivot -= work[i] * work[i]
-    factor[k, k] = math.sqrt(max(pivot, 0.0))
-    if not pivot > _CLEAR_PIVOT * cancelled:
-        backward(factor, k, work)
-        for i in range(k):
-            cancelled += work[i] * work[i] * gram[order[i], order[i]]
-    return bool(pivot > _DEPENDENT * cancelled)
 
 
 @kernel(reorder=True, inner=True)

@@ -5,7 +5,7 @@ All penalties here are in scaled units.
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -194,15 +194,16 @@ class Search(PathSearch):
             return
         wanted = penalty.dual_size(point.dual[failed]).max(axis=0)
         if not failed.all():
-            yield found.take((~failed).nonzero()[0])
+            # The verifier has the duals, so they need not be copied here too.
+            lean = replace(found, point=replace(point, dual=point.dual[:, :0]))
+            yield lean.take((~failed).nonzero()[0])
         self._grow(wanted)
         self._start_from(point.columns, coefs[failed.argmax()])
         yield from self._until_feasible(positions[failed], lams[failed])
 
     def _is_fresh(self) -> bool:
-        return self.resume is None and len(self._working_set) == len(
-            self._scaled.penalty.unpenalised
-        )
+        at_first = len(self._scaled.penalty.unpenalised)
+        return self.resume is None and len(self._working_set) == at_first
 
     def _can_sketch(self) -> bool:
         """Say whether a sketch may answer for one penalty, in place of `_solve`."""

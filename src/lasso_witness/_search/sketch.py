@@ -19,7 +19,7 @@ from .shortlist import most_promising
 
 # A stretch spans at most this ratio of penalties. Where the support is large, solving again costs
 # more than a pass over X, and the stretches are shorter.
-_LONG_SPAN, _SHORT_SPAN, _LARGE_SUPPORT = 0.48, 0.78, 100
+_LONG_SPAN, _SHORT_SPAN, _LARGE_SUPPORT = 0.58, 0.82, 100
 # On the way to a single penalty, the stages fall by this ratio, but there are at most so many.
 _STAGE_RATIO, _MAX_STAGES = 0.3, 12
 # With more rows than this, the scout's sweeps cost less than the sketch's Gram matrices.

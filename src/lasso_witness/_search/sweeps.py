@@ -106,7 +106,7 @@ def sweep_pairs(
         moved, scale, count, everyone = 0.0, 0.0, 0, sweep % _CODED_FULL_SWEEP == 0
         for j in range(len(coef)):
             visited[unsigned(count)] = j
-            count += (coef[j] != 0) | (everyone)
+            count += (coef[j] != 0) | everyone
         for turn in range(0, count, 2):
             j, k = unsigned(visited[turn]), unsigned(visited[min(turn + 1, count - 1)])
             first, second = columns[j], columns[k]
@@ -134,11 +134,8 @@ def _pair_products(codes: Any, first: int, second: int, residual: Any) -> tuple[
     # Each sum is split in two, so that an addition seldom waits for the one before.
     with_a = with_b = overlap = also_a = also_b = also_both = spread(np.float32(0))
     for i in range(0, len(residual), SINGLES):
-        a, b, part = (
-            load_codes(codes, (first, i)),
-            load_codes(codes, (second, i)),
-            load(residual, i),
-        )
+        a, b = load_codes(codes, (first, i)), load_codes(codes, (second, i))
+        part = load(residual, i)
         with_a, also_a = also_a, add(a, part, with_a)
         with_b, also_b = also_b, add(b, part, with_b)
         overlap, also_both = also_both, add(a, b, overlap)

@@ -1,15 +1,22 @@
-"""Solve with an upper Cholesky factor, four rows at a time.
+"""Solve with an upper Cholesky factor, four rows at a time, and add or remove a column.
 
 The factor lies in a `square_buffer`, and the vector comes from `work_vector`, so whole registers
 can be read past the k-th entry. What stands there has no effect.
 """
 
+import math
 from typing import Any
 
 from .._model.jit import aligned, kernel, unsigned
 from .._model.lanes import DOUBLES, first, load, spread, store, total
 from .._model.lanes import add_products as add
-from .._support.arrays import Floats
+from .._support.arrays import Floats, Indices
+
+# A column counts as dependent if its squared distance from the others' span is below this,
+# relative to the terms that cancel.
+_DEPENDENT = 1e-13
+# A pivot above this share of its diagonal entry is too large for cancellation to explain.
+_CLEAR_PIVOT = 1e-5
 
 
 def work_vector(size: int) -> Floats:
@@ -67,6 +74,46 @@ def backward(factor: Floats, k: int, vector: Floats) -> None:
         xb = (xb - xd * factor[b, d] - xc * factor[b, c]) * (1 / factor[b, b])
         xa = (xa - xd * factor[a, d] - xc * factor[a, c] - xb * factor[a, b]) * (1 / factor[a, a])
         vector[a], vector[b], vector[c], vector[d] = xa, xb, xc, xd
+
+
+@kernel(reorder=True, inner=True)
+def append(gram: Floats, factor: Floats, order: Indices, k: int, work: Floats) -> bool:
+    """Extend the factor by column ``order[k]``, unless it depends on the others.
+
+    In that case ``work`` is left holding the combination of them that equals it.
+    """
+    j = order[k]
+    for i in range(k):
+        work[i] = gram[j, order[i]]
+    forward(factor, k, work)
+    pivot = cancelled = gram[j, j]
+    for i in range(k):
+        factor[i, k] = work[i]
+        pivot -= work[i] * work[i]
+    factor[k, k] = math.sqrt(max(pivot, 0.0))
+    if not pivot > _CLEAR_PIVOT * cancelled:
+        backward(factor, k, work)
+        for i in range(k):
+            cancelled += work[i] * work[i] * gram[order[i], order[i]]
+    return bool(pivot > _DEPENDENT * cancelled)
+
+
+@kernel(reorder=True, inner=True)
+def remove(factor: Floats, order: Indices, k: int, place: int) -> None:
+    """Take the column at a place out of the factor, which leaves k columns."""
+    for i in range(place + 1):
+        for j in range(place, k, DOUBLES):
+            store(factor, (i, j), load(factor, (i, j + 1)))
+    for top in range(place, k):
+        # Shifting the next row too would leave an entry below the diagonal: rotate it away.
+        i, order[top] = top + 1, order[top + 1]
+        diagonal, below = factor[unsigned(top), unsigned(top)], factor[unsigned(i), unsigned(i)]
+        per_length = 1 / math.sqrt(diagonal * diagonal + below * below)
+        cos, sin = spread(diagonal * per_length), spread(below * per_length)
+        for j in range(top - top % DOUBLES, k, DOUBLES):
+            upper, lower = load(factor, (top, j)), load(factor, (i, j + 1))
+            store(factor, (top, j), add(cos, upper, sin * lower))
+            store(factor, (i, j), cos * lower - sin * upper)
 
 
 @kernel(inner=True)
