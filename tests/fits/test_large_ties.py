@@ -131,9 +131,11 @@ def test_a_free_coefficient_that_is_exactly_zero_has_a_range_at_any_size():
     assert (ranges.never.tolist(), len(ranges.always)) == ([0], 2047)
 
 
-def test_a_support_that_fills_the_rows_is_proved_at_a_tiny_penalty():
-    rng = np.random.default_rng(0)
+@pytest.mark.parametrize("depth", [1e12, 1e14])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_support_that_fills_the_rows_is_proved_at_a_tiny_penalty(seed, depth):
+    rng = np.random.default_rng(seed)
     X, y = rng.normal(size=(200, 400)), rng.normal(size=200)
-    fit = lw.lasso(X, y, lw.lam_max(X, y) / 1e12)
+    fit = lw.lasso(X, y, lw.lam_max(X, y) / depth)
     assert fit
     assert_array_equal(fit.signs, np.sign(lw.basis_pursuit(X, y).coef))

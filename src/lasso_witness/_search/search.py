@@ -141,7 +141,7 @@ class Search(PathSearch):
         if not self._is_fresh() or self._is_small() or self._can_sketch():
             return None
         if not scaled.X.tall:
-            return self._approach(lam) if scaled.n * scaled.p >= SCOUT_ENTRIES else None
+            return self._approach(lam)
         deep = 2 * np.count_nonzero(dual_sizes(scaled, scaled.with_y, lam) > _DEEP) > scaled.width
         return (np.arange(scaled.width), np.zeros(scaled.width)) if deep else None
 
@@ -255,9 +255,9 @@ class Search(PathSearch):
         """Return a start for a first penalty, or leave the solver near it."""
         scaled = self._scaled
         size = dual_sizes(scaled, scaled.with_y, lam)
-        stage = lam * size.max() / _FIRST_STAGE
+        stage, large = lam * size.max() / _FIRST_STAGE, scaled.n * scaled.p >= SCOUT_ENTRIES
         if scaled.n > scaled.p or not _STAGE_RATIO * lam < stage < np.inf:
-            return scout(scaled, lam, size, self.widest)
+            return scout(scaled, lam, size, self.widest) if large else None
         # With the support about to fill every row, descent crawls: come down in stages.
         self.one(stage, scout(scaled, stage, size * (lam / stage), self.widest))
         for _ in range(_MAX_STAGES):

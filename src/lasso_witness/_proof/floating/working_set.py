@@ -146,9 +146,8 @@ class WorkingSet:
     def products(self, coef: Floats) -> Floats:
         """Return the products of one residual with the set's own columns. No proof uses them."""
         scaled, residual = self.scaled, self.residuals(coef[None])
-        if scaled.X.tall:
-            return scaled.guess(residual)[0, self.columns].ravel()
-        return np.concatenate([block @ scaled.weigh(residual[0]) for block in self._blocks])
+        parts = [block @ scaled.weigh(residual[0]) for block in self._blocks]
+        return np.concatenate([scaled.guess(residual)[0, self.columns]] if scaled.X.tall else parts)
 
     def hand_over(self, point: Evaluation) -> Floats:
         """Give up an evaluation's duals for a result to keep and to change, without a copy."""
