@@ -50,16 +50,14 @@ MUTANTS = [
     *edits(VERIFIER, FAULTY + "test_a_rough_gram_matrix_proves_only_what_is_true",
         ("a rough Gram matrix proves whatever the enclosure",
          "if not (self.problem.squared and enclosure.proved[0]):",
-         "enclosure = replace(enclosure, signs_hold=np.ones(1, bool), margin=np.ones(1))\n"
-         "        if not self.problem.squared:"),
+         'vars(enclosure)["proved"] = np.ones(1, bool)\n        if not self.problem.squared:'),
     ),
     *edits(VERIFIER, OTHER_LOSS,
         ("a rough Gram matrix serves any loss", "self.problem.squared and enclosure", "enclosure"),
     ),
     *edits(VERIFIER, FAULTY + "test_a_search_at_another_penalty_is_mended",
         ("one claim is proved whatever its enclosure", "        if enclosure.proved[0]:\n",
-         "        enclosure = replace(enclosure, signs_hold=np.ones(1, bool), margin=np.ones(1))\n"
-         "        if True:\n"),
+         '        vars(enclosure)["proved"] = np.ones(1, bool)\n        if True:\n'),
     ),
     *edits(VERIFIER, PATTERNS,
         ("forbidden signs are compared", "refute_forbidden(self.problem, claimed)", "None"),

@@ -142,6 +142,25 @@ def test_a_complex_sign_is_no_way_round_the_penalty():
     assert not verifier.check(claim).coefs.any()
 
 
+def test_penalties_in_a_matrix_are_not_matched_with_the_latest_evaluation():
+    verifier, lams = Verifier(read_problem(np.eye(2), [3, 3])), np.array([0.5, 0.5, 100])
+    verifier.working_set.add(np.arange(2))
+    verifier.working_set.evaluate(lams, np.full((3, 2), 2.0))
+    with pytest.raises(ValueError, match="one penalty for each row"):
+        verifier.check(Claims.of(lams[None], np.arange(2), np.full((1, 2), 2.0)))
+    with pytest.raises(ValueError, match="one penalty for each row"):
+        verifier.working_set.recall(lams, np.full((3, 2, 1), 2.0))
+
+
+def test_a_masked_coefficient_is_not_matched_with_the_latest_evaluation():
+    verifier, lams = Verifier(read_problem(np.eye(2), [3, 0])), np.array([0.5])
+    coefs, support = np.array([[2, 1e-3]]), np.array([[True, False]])
+    verifier.working_set.add(np.arange(2))
+    verifier.working_set.evaluate(lams, coefs)
+    claim = Claims(lams, np.arange(2), support, coefs, np.ma.array(coefs, mask=~support))
+    assert verifier.check(claim).coefs.tolist() == [[2, 0]]
+
+
 @pytest.mark.parametrize("name", ["working_set", "rough_set"])
 def test_a_set_that_failed_to_take_in_a_column_serves_no_one(name):
     working_set = getattr(Verifier(read_problem(np.eye(2), [3, 3])), name)

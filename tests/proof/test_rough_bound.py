@@ -11,7 +11,7 @@ from routes import spy
 
 import lasso_witness as lw
 from lasso_witness._model import operators
-from lasso_witness._model.coded_gram import LEVELS, STRIP, add_coded_gram, coding_error
+from lasso_witness._model.coded_gram import LEVELS, STRIP, _encode, add_coded_gram, coding_error
 from lasso_witness._model.problem import read_problem
 from lasso_witness._proof.floating import rough as bounds
 from lasso_witness._proof.floating.rough import RoughSet, rough_bound
@@ -53,8 +53,10 @@ def test_the_gram_matrix_is_that_of_the_codes(n, k):
 
 
 def test_a_strip_whose_squares_underflow_cannot_overflow_its_codes():
-    block = np.r_[1.0, np.zeros(STRIP - 1), np.full(STRIP, 1e-170)][None]
-    assert lower_gram(block, np.ones(2 * STRIP)) == pytest.approx(1)
+    codes, units, ones = np.ones((1, 32), np.int16), np.zeros(1), np.ones(32)
+    _encode(np.full((1, 32), 1e-170), 0, ones, ones[:1], np.empty(32), codes, units)
+    assert units[0] == 2.0**-30 / LEVELS
+    assert not codes.any()
 
 
 @pytest.mark.parametrize("n", [1, 100, STRIP, 2**29])

@@ -106,8 +106,9 @@ class Vetted:
 def vet(claims: Claims, working_set: WorkingSet) -> Vetted:
     """Turn any claims into ones that meet the hypotheses, and evaluate them. (V1).
 
-    A malformed claim is changed and not refused. That is sound, because a proof reports the
-    solution that was proved, never the one that was claimed.
+    A malformed claim is changed, unless its arrays do not fit together or its penalties are not
+    positive. That is sound, because a proof reports the solution that was proved, never the one
+    that was claimed.
     """
     scaled, penalty = working_set.scaled, working_set.scaled.penalty
     if penalty.groups is not None:
@@ -133,7 +134,7 @@ def vet(claims: Claims, working_set: WorkingSet) -> Vetted:
 def _laid_out(values: Any, places: Indices | None, shape: tuple[int, ...]) -> Any:
     """Move values to their places in the working set; None means that they are there already."""
     if places is None:
-        return values.reshape(shape)
+        return np.asarray(values).reshape(shape)
     spread = np.zeros(shape)
     spread[:, places] = values
     return spread

@@ -63,7 +63,7 @@ class WorkingSet:
 
     def add(self, columns: Indices) -> None:
         """Append those of the columns that are not yet in the set."""
-        scaled, old = self.scaled, len(self)
+        scaled, old, columns = self.scaled, len(self), np.asarray(columns)
         if not len(columns):
             return
         if not 0 <= columns.min() <= columns.max() < scaled.width:
@@ -90,7 +90,7 @@ class WorkingSet:
     def include(self, columns: Indices) -> Indices:
         """Add the columns that are missing, and return the places of all."""
         self.add(np.sort(columns))
-        return self._rank.take(columns) - 1
+        return self._rank.take(np.asarray(columns)) - 1
 
     def locate(self, columns: Indices) -> tuple[Indices | None, int]:
         """Return the columns' places, and how many places span them and the unpenalised ones.
@@ -110,10 +110,7 @@ class WorkingSet:
 
         This takes one pass over X, however many rows of coefficients there are.
         """
-        scaled, lams, coefs = self.scaled, lams.astype(np.float64), coefs.astype(np.float64, "C")
-        if lams.shape != coefs.shape[:1] or coefs.shape[1] > len(self):
-            msg = "Give one penalty for each row of coefficients, on columns that are in the set."
-            raise ValueError(msg)
+        scaled, (lams, coefs) = self.scaled, self._own_copies(lams, coefs)
         columns = self.columns if coefs.shape[1] == len(self) else self.columns[: coefs.shape[1]]
         residuals, predictions = self._residuals(coefs)
         dual = np.ascontiguousarray(scaled.correlate(residuals))
@@ -131,7 +128,7 @@ class WorkingSet:
 
     def recall(self, lams: Floats, coefs: Floats) -> Evaluation:
         """Evaluate, without a pass over X if the latest evaluation has the same numbers. (V2)."""
-        latest = self._latest
+        latest, (lams, coefs) = self._latest, self._own_copies(lams, coefs)
         if latest is not None and latest.coefs.shape[1] == coefs.shape[1]:
             if latest.lams.tobytes() != lams.tobytes():
                 latest = latest.take((latest.lams == lams[:, None]).argmax(axis=1))
@@ -155,6 +152,14 @@ class WorkingSet:
             self._latest = None
         point.dual.flags.writeable = True
         return point.dual
+
+    def _own_copies(self, lams: Floats, coefs: Floats) -> tuple[Floats, Floats]:
+        """Copy a request into plain arrays, which neither broadcast nor hide any entry."""
+        lams, coefs = np.array(lams, np.float64), np.array(coefs, np.float64, order="C")
+        if coefs.ndim != 2 or lams.shape != coefs.shape[:1] or coefs.shape[1] > len(self):
+            msg = "Give one penalty for each row of coefficients, on columns that are in the set."
+            raise ValueError(msg)
+        return lams, coefs
 
     def _require_room(self, size: int) -> None:
         if size > MAX_COLUMNS:
