@@ -236,7 +236,7 @@ class ScaledProblem:
         self, power: int, exponents: Indices | None, *factors: Floats | float | None
     ) -> tuple[Floats, Indices]:
         """Multiply by the total weight and the columns' units, keeping the exponents apart."""
-        fraction, exponent = np.zeros(self.width), np.zeros(self.width, dtype=np.intp)
+        fraction, exponent = np.zeros(self.width), np.zeros(self.width, dtype=np.intc)
         fraction[: self.p] = self.total
         for factor in factors:
             if factor is not None:

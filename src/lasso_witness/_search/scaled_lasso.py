@@ -14,6 +14,7 @@ from .._model.units import times_power
 from .._proof.floating.working_set import Evaluation, WorkingSet
 from .._support.arrays import Floats, Mask
 from .search import Candidates, Search
+from .shortlist import dual_sizes, most_promising
 
 # The residual's square is found by subtraction, so it is all rounding error not far below this
 # share of the response. A closer fit counts as this close.
@@ -21,6 +22,8 @@ LEAST_RESIDUAL = 1e-6
 _SAME_PENALTY = 1e-9
 # Halving the bracket's logarithm this often is enough, even if no Newton step is ever taken.
 _MAX_STEPS = 40
+# The search starts from so many columns, if their dual sizes are above this at the highest penalty.
+_FIRST_COLUMNS, _FIRST_LEVEL = 48, 0.5
 
 
 class ScaledLasso(Search):
@@ -35,10 +38,10 @@ class ScaledLasso(Search):
 
     def run(self) -> Candidates:
         """Solve the problem, whose y must not be zero. The answer is in scaled units."""
-        return self.one(self._lam)
-
-    def _can_sketch(self) -> bool:
-        return False  # the penalty is not known in advance
+        # The penalty is not known in advance, so neither the scout nor the sketch can aim at it.
+        size = dual_sizes(self._scaled, self._scaled.with_y, self._lam)
+        self._working_set.add(most_promising(self._scaled, size, _FIRST_LEVEL, _FIRST_COLUMNS))
+        return next(self._until_feasible(np.array([0]), np.array([self._lam])))
 
     def _solve(self, lams: Floats) -> tuple[Evaluation, Mask]:
         self._catch_up()

@@ -138,7 +138,7 @@ class Search(PathSearch):
     def first_guess(self, lam: float) -> tuple[Indices, Floats] | None:
         """Return columns and coefficients to start from, if the first penalty is worth scouting."""
         scaled = self._scaled
-        if not self._is_fresh() or self._is_small() or self._can_sketch():
+        if not self._is_fresh() or self._is_small() or sketch.suits_one(scaled):
             return None
         if not scaled.X.tall:
             return self._approach(lam)
@@ -154,7 +154,7 @@ class Search(PathSearch):
         elif self._is_fresh():
             if self._is_small():
                 self._working_set.add(np.arange(scaled.p))
-            elif self._can_sketch():
+            elif sketch.suits_one(scaled):
                 ahead = sketch.Sketch(scaled)
                 return next(self._check(ahead, ahead.reach(lam), positions, lams))
             else:
@@ -204,10 +204,6 @@ class Search(PathSearch):
     def _is_fresh(self) -> bool:
         at_first = len(self._scaled.penalty.unpenalised)
         return self.resume is None and len(self._working_set) == at_first
-
-    def _can_sketch(self) -> bool:
-        """Say whether a sketch may answer for one penalty, in place of `_solve`."""
-        return sketch.suits_one(self._scaled)
 
     def _is_small(self) -> bool:
         return max(self._scaled.n, self._scaled.p) * self._scaled.p**2 < WHOLE_GRAM

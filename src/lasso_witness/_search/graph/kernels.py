@@ -19,6 +19,8 @@ from ..._model.jit import (
     kernel,
     unsigned,
 )
+from ..._model.lanes import prefetch
+from ..._model.operators import LINE_FLOATS
 from ..._model.rounding import EPS
 from ..._support.arrays import Floats, Indices
 
@@ -68,6 +70,12 @@ def update_rows(
         penalties[j] = math.inf
         k = 0
         for i in range(p):
+            if i % LINE_FLOATS == 0:
+                # Large matrices are not in the cache, so the coming rows are fetched meanwhile.
+                prefetch(matrix, (j + 1, i))
+                prefetch(coefs, (j + 1, i))
+                prefetch(estimate, (j + 2, i))
+                prefetch(estimate, (i + j % LINE_FLOATS, j + LINE_FLOATS))
             if row[i] != 0 and i != j:
                 active[k], values[k], signs[k] = i, row[i], math.copysign(1.0, row[i])
                 k += 1
