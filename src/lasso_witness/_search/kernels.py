@@ -22,7 +22,7 @@ from .._model.jit import (
     Real,
     kernel,
 )
-from .._model.lanes import DOUBLES, load, spread, store
+from .._model.lanes import DOUBLES, load, prefetch, spread, store
 from .._model.lanes import add_products as add
 from .._support.arrays import Floats, Indices, Mask
 from .triangular import append, backward, forward, remove
@@ -294,7 +294,11 @@ def _refresh(
     for first in range(0, count - 3, 4):
         a, b, c, d = used[first], used[first + 1], used[first + 2], used[first + 3]
         wa, wb, wc, wd = spread(coef[a]), spread(coef[b]), spread(coef[c]), spread(coef[d])
+        coming = min(first + 4, count - 4)
+        e, f, g, h = used[coming], used[coming + 1], used[coming + 2], used[coming + 3]
         for i in range(0, size, DOUBLES):
+            for row in (e, f, g, h):
+                prefetch(gram, (row, i))
             one = add(wa, load(gram, (a, i)), wb * load(gram, (b, i)))
             other = add(wc, load(gram, (c, i)), wd * load(gram, (d, i)))
             store(gradient, i, load(gradient, i) - (one + other))
