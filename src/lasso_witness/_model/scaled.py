@@ -11,7 +11,7 @@ Labels such as (F2) refer to the documentation page "The proof".
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -236,7 +236,8 @@ class ScaledProblem:
         self, power: int, exponents: Indices | None, *factors: Floats | float | None
     ) -> tuple[Floats, Indices]:
         """Multiply by the total weight and the columns' units, keeping the exponents apart."""
-        fraction, exponent = np.zeros(self.width), np.zeros(self.width, dtype=np.intc)
+        fraction = np.zeros(self.width)
+        exponent: Any = np.zeros(self.width, np.intc)  # ldexp is slow with longer integers
         fraction[: self.p] = self.total
         for factor in factors:
             if factor is not None:
