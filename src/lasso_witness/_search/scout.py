@@ -90,6 +90,10 @@ class _CodedStock(_Stock):
     def products(self) -> Floats:
         return coded.correlate(self._codes, self._residual, self._unit)
 
+    def spares(self, violators: int, selected: int) -> int:
+        # One column too few would cost a second rough Gram matrix, whole.
+        return super().spares(violators, selected) + selected // 16
+
 
 class _DenseStock(_Stock):
     """Single-precision copies of the swept columns, padded with zeros to whole cache lines."""
