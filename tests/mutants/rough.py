@@ -29,7 +29,7 @@ MUTANTS = [
         ("old columns lose their ridge", "size)\n        return 0", "size)\n        return old"),
         ("weights are not rooted", "np.sqrt(scaled.weigh(np.ones(scaled.n)))",
          "scaled.weigh(np.ones(scaled.n))"),
-        ("the rough matrix is not mirrored", "mirror(self._gram, 0, size)", "pass"),
+        ("the rough matrix is not mirrored", "mirror(self._gram, size)", "pass"),
     ),
     *edits(ROUGH, "proof/test_faulty_search.py::test_a_rough_gram_matrix_proves_only_what_is_true",
         ("the enclosure needs no bound", "np.array([sigma])", "np.array([sigma or 0.1])"),

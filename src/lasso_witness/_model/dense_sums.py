@@ -7,14 +7,23 @@ the other loads. Past the last line they take that line again, and count it only
 from typing import TypeAlias
 
 from .._support.arrays import Floats
-from .jit import Count, InIndices, InMatrix, InVector, OutMatrix, OutVector, kernel, unsigned
+from .jit import (
+    LINE_FLOATS,
+    Count,
+    InIndices,
+    InMatrix,
+    InVector,
+    OutMatrix,
+    OutVector,
+    kernel,
+    unsigned,
+)
 from .jit import add_product as add
 from .lanes import prefetch
 
 Four: TypeAlias = tuple[float, float, float, float]
 
 _ZEROS = (0.0, 0.0, 0.0, 0.0)
-_LINE = 8  # floats in a cache line
 _BAND = 16  # rows that fill two cache lines of each copied column
 _RUN = 512  # eight runs of this many floats fit in the fastest cache
 
@@ -88,13 +97,13 @@ def copy_columns(rows: InMatrix, columns: InIndices, out: OutMatrix) -> None:
     """Copy columns of a matrix that is stored by rows into rows of ``out``, a band at a time."""
     whole = len(rows) - len(rows) % _BAND
     # The next band is fetched meanwhile: in order if most of its cache lines are needed.
-    lines = -(-_BAND * rows.shape[1] // (_LINE * max(len(columns), 1)))
+    lines = -(-_BAND * rows.shape[1] // (LINE_FLOATS * max(len(columns), 1)))
     for top in range(0, whole, _BAND):
         for place in range(len(columns)):
             j = unsigned(columns[place])
             if lines <= _BAND:
                 for line in range(lines):
-                    prefetch(rows, (top + _BAND, _LINE * (place * lines + line)))
+                    prefetch(rows, (top + _BAND, LINE_FLOATS * (place * lines + line)))
             else:
                 for step in range(_BAND):
                     prefetch(rows, (top + _BAND + step, j))
@@ -128,10 +137,10 @@ def fill_gram(block: InMatrix, out: OutMatrix) -> None:
 
 
 @kernel()
-def mirror(gram: OutMatrix, first: Count, last: Count) -> None:
-    """Copy some rows of a lower triangle into the columns of the upper one."""
-    for top in range(first, last, _BAND):
-        bottom = min(top + _BAND, last)
+def mirror(gram: OutMatrix, size: Count) -> None:
+    """Copy the lower triangle of a matrix's top left corner into the upper one."""
+    for top in range(0, size, _BAND):
+        bottom = min(top + _BAND, size)
         for column in range(bottom):
             for row in range(unsigned(max(top, column + 1)), unsigned(bottom)):
                 gram[unsigned(column), row] = gram[row, unsigned(column)]

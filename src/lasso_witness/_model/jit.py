@@ -19,6 +19,7 @@ from .._support.arrays import Floats, Indices, Mask
 from . import lanes
 
 _LINE_BYTES = 64
+LINE_FLOATS = _LINE_BYTES // 8  # floats in a cache line
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

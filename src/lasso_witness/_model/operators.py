@@ -16,6 +16,7 @@ import scipy
 from .._support.arrays import Floats, Indices, Mask, Matrix, read_only, to_dense
 from .._support.streams import RescaledStream, Stream
 from . import dense_sums, sparse_sums
+from .jit import LINE_FLOATS
 
 # A piece of X with this many entries stays in the processor's cache while it is used.
 BLOCK_ENTRIES = 2**17
@@ -23,7 +24,6 @@ ALL_ROWS = slice(None)
 # Below this many entries, a copy of a tall X costs less than reading it in strips.
 _TALL_ENTRIES = 2**20
 _TALL_RATIO = 8
-LINE_FLOATS = 8  # floats in a cache line
 # The BLAS runs at half its speed on the Gram matrix of so few columns, if they are long.
 _SMALL_GRAM, _LEAST_GRAM_ENTRIES = 128, 2**14
 _FEW_USED = 4  # in rows, picking out the entries pays if fewer than one in so many are needed
@@ -206,7 +206,7 @@ class Dense(Operator):
         if suits and left is right:
             gram = np.zeros((size + 3, size + 3))
             dense_sums.fill_gram(np.ascontiguousarray(left), gram)
-            dense_sums.mirror(gram, 0, size)
+            dense_sums.mirror(gram, size)
             out[:] = gram[:size, :size]
         else:
             np.matmul(left, right.T, out=out)

@@ -8,8 +8,7 @@ import math
 
 import numpy as np
 
-from .._model.jit import aligned
-from .._model.operators import LINE_FLOATS
+from .._model.jit import LINE_FLOATS, aligned
 from .._model.scaled import ScaledProblem
 from .._proof.floating.cholesky import cholesky, enlarge, guess_eigenvalue, square_buffer
 from .._support.arrays import Floats, Indices, Mask

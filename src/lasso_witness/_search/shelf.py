@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._model.jit import InIndices, InRows, InVector, OutMatrix, aligned, kernel, unsigned
+from .._model.jit import aligned
 from .._model.operators import Dense
 from .._model.scaled import ScaledProblem
 from .._proof.floating.working_set import LEAST_STRIP
@@ -93,34 +93,15 @@ class _DenseShelf(Shelf):
 
 class _SparseShelf(Shelf):
     def gram(self, weights: Floats) -> Floats:
-        by_rows, gram = self.block.tocsc(), zero_gram(len(self.columns))
-        _add_products(*self.packed, *Packed.of_sparse(by_rows, by_rows.data), weights, gram)
+        size = len(self.columns)
+        gram = zero_gram(size)
+        self._scaled.X.cross(self.block * weights, self.block, gram[:size, :size])
         return gram
 
     def _rearrange(self, places: Indices, gaps: Indices, new: Indices) -> None:
         block = self._scaled.gather(new)
         self.block = self._scaled.X.join([self.block[places], block]) if len(places) else block
         self.packed = Packed.of_sparse(self.block, self.block.data)
-
-
-@kernel()
-def _add_products(
-    values: InVector,
-    rows: InRows,
-    starts: InIndices,
-    row_values: InVector,
-    columns: InRows,
-    row_starts: InIndices,
-    weights: InVector,
-    gram: OutMatrix,
-) -> None:
-    """Add up the Gram matrix of sparse columns, which are given by columns and again by rows."""
-    for j in range(len(starts) - 1):
-        for entry in range(unsigned(starts[j]), unsigned(starts[j + 1])):
-            row = rows[entry]
-            weighted = values[entry] * weights[row]
-            for other in range(unsigned(row_starts[row]), unsigned(row_starts[row + 1])):
-                gram[j, unsigned(columns[other])] += weighted * row_values[other]
 
 
 def empty_shelf(scaled: ScaledProblem) -> Shelf:

@@ -6,10 +6,19 @@ that NumPy's wrapper makes, which at our sizes cost as much as the arithmetic.
 
 import math
 
-from ..._model.jit import Count, InIndices, InMatrix, InVector, OutMatrix, aligned, kernel, unsigned
+from ..._model.jit import (
+    LINE_FLOATS,
+    Count,
+    InIndices,
+    InMatrix,
+    InVector,
+    OutMatrix,
+    aligned,
+    kernel,
+    unsigned,
+)
 from ..._model.lanes import DOUBLES, Lanes, load, spread, store
 from ..._model.lanes import add_products as add
-from ..._model.operators import LINE_FLOATS
 from ..._support.arrays import Floats, Indices
 
 _TILE = 2 * DOUBLES  # four rows of this many columns stay in registers

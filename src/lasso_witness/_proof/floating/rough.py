@@ -36,7 +36,7 @@ class RoughSet(WorkingSet):
             blocks = ((block, ALL_ROWS) for block in self._blocks)
         for block, rows in blocks:
             add_coded_gram(to_dense(block), roots[rows], norm, self._gram)
-        mirror(self._gram, 0, size)
+        mirror(self._gram, size)
         return 0
 
 

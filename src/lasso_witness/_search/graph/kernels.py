@@ -9,6 +9,7 @@ import math
 
 from ..._model.covariance import LARGEST_PENALTY
 from ..._model.jit import (
+    LINE_FLOATS,
     Count,
     InMatrix,
     InVector,
@@ -20,7 +21,6 @@ from ..._model.jit import (
     unsigned,
 )
 from ..._model.lanes import prefetch
-from ..._model.operators import LINE_FLOATS
 from ..._model.rounding import EPS
 from ..._support.arrays import Floats, Indices
 

@@ -11,8 +11,8 @@ import functools
 import numpy as np
 import scipy
 
-from ..._model.jit import aligned
-from ..._model.operators import LINE_FLOATS, Dense
+from ..._model.jit import LINE_FLOATS, aligned
+from ..._model.operators import Dense
 from ..._model.scaled import ScaledProblem
 from ..._proof.floating.working_set import WorkingSet
 from ..._proof.groups.claims import groups_of, penalised_columns
