@@ -3,13 +3,13 @@
 import dataclasses
 import pickle
 import re
-import tracemalloc
 from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from memory_use import peak_bytes
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, aslinearoperator
@@ -240,16 +240,6 @@ def test_the_search_of_an_operator_uses_its_adjoint():
     with patch.object(inputs, "_COPIED_ENTRIES", 0):
         assert_same_fit(lw.lasso(X, y, 0.01), lw.lasso(floats, y, 0.01))
     assert len(calls) < 3 * 1500  # one pass to measure the columns, and one to check them
-
-
-def peak_bytes(call):
-    call()  # compiling takes memory too
-    tracemalloc.start()
-    try:
-        call()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
 
 
 @pytest.mark.parametrize("order", ["C", "F"])

@@ -1,10 +1,9 @@
 """What cannot fit in memory is refused before any of it is allocated."""
 
-import tracemalloc
-
 import numpy as np
 import pytest
 import scipy.sparse
+from memory_use import peak_bytes
 from numpy.testing import assert_allclose
 from sklearn.model_selection import LeaveOneOut
 
@@ -20,22 +19,12 @@ SMALL, FLAT = np.random.default_rng(0).normal(size=(20, 3)), np.ones((2, N))
 DENSE_BYTES = 8 * N * N
 
 
-def peak_of(call):
-    tracemalloc.start()
-    try:
-        call()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-
-
 def assert_refused_early(call, error, words):
     def refused():
         with pytest.raises(error, match=words):
             call()
 
-    refused()  # imports and compilation take memory too
-    assert peak_of(refused) < DENSE_BYTES / 10
+    assert peak_bytes(refused) < DENSE_BYTES / 10
 
 
 @pytest.mark.parametrize(
@@ -88,4 +77,4 @@ def test_distances_of_many_sparse_rows_are_found_in_strips():
     rows = scipy.sparse.csr_array(rng.normal(size=(50_000, p)) * (rng.random((50_000, p)) < 0.01))
     centred = rows.toarray() - model.location_
     assert_allclose(model.mahalanobis(rows), np.vecdot(centred @ model.precision_, centred))
-    assert peak_of(lambda: model.mahalanobis(rows)) < centred.nbytes / 4
+    assert peak_bytes(lambda: model.mahalanobis(rows)) < centred.nbytes / 4
