@@ -116,8 +116,9 @@ def awkward(seed):
 
 
 # The later seeds reach rare turns: a runaway extrapolation, a dependence that cancellation hides,
-# a drifting state, and copies of a group whose directions are inexact.
-@pytest.mark.parametrize("seed", [*range(60), 856, 4842, 8473, 8212])
+# a drifting state, copies of a group whose directions are inexact, a swap that rounding alone
+# suggests, and Newton steps along a contour.
+@pytest.mark.parametrize("seed", [*range(60), 856, 4842, 8473, 8212, 1551, 6257, 6916, 12882])
 def test_awkward_problems_are_solved_from_cold_and_warm_starts(seed):
     case, rng = awkward(seed)
     if case.lam_max < 1e-9:  # the free columns fit every row

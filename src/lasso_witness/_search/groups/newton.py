@@ -20,6 +20,7 @@ from .restriction import Restriction
 
 _MAX_STEPS, _MAX_HALVINGS = 100, 30
 _SUFFICIENT = 1e-4  # the share of the promised decrease that a step must deliver
+_STEEP = 0.1  # the share of the slope for unrelated groups that a direction must have
 # Within this multiple of the tolerance, steps that bring no progress are put down to rounding.
 _NEARLY, _MAX_STALLS = 1e4, 2
 # The equations in the rows pay from this many columns for each row. They lose as many digits as
@@ -183,11 +184,14 @@ def _direction(fit: _Ridge, sizes: Floats) -> Floats:
     hessian, lengths, sizes = fit.hessian(groups), fit.lengths[groups], sizes[groups]
     downhill, half = (sizes**2 - 1) / 2, np.full(len(groups), 0.5)
     move = np.zeros(len(fit.lengths))
-    # The equations 1/size = 1 are nearly linear, so their step is tried first. It may lead uphill.
+    # No entry of ``downhill`` is a smaller share of the first push than 1/(2·size).
+    least_share = _STEEP / (2 * sizes.max(initial=1.0))
+    # The equations 1/size = 1 are nearly linear, so their step is tried first. It may lead uphill,
+    # or so nearly along a contour that ever shorter steps come to a halt far from the minimum.
     for push in (sizes**2 * (sizes - 1), downhill):
         linear = hessian @ lengths + push + half
         move[groups] = solve_quadratic(hessian, linear, half, lengths, half > 0) - lengths
-        if downhill @ move[groups] > 0:
+        if downhill @ move[groups] > least_share * (push @ move[groups]):
             break
     return move
 

@@ -22,7 +22,6 @@ _CLEAR = 1e-7
 _TIE = 8
 # Only a group whose share of the fit is below this is examined for being a speck.
 _SMALL = 1e-7
-_NEGLIGIBLE = 1e-9  # a smaller multiple in a dependence is rounding error
 
 
 def independent(gram: Floats, places: Indices) -> tuple[Indices, float]:
@@ -105,15 +104,20 @@ def _trade(gram: Floats, amounts: Floats, basis: Indices, free: int) -> None:
     """Move the amounts of the columns outside a basis into it, keeping the groups' positive.
 
     If a column of the basis runs out first, the other takes its place, as in the simplex method.
+    That must leave the basis independent. A multiple too small for it comes from rounding, which
+    near copies in the basis magnify many thousand times.
     """
     outside = np.setdiff1d(amounts.nonzero()[0], basis)
     outside, basis = outside[outside >= free], basis.copy()
     if not len(outside):
         return
-    multiples = np.linalg.solve(gram[np.ix_(basis, basis)], gram[np.ix_(basis, outside)]).T
+    factor = factorise(gram[np.ix_(basis, basis)], 0.0)
+    multiples = solve(factor, gram[np.ix_(outside, basis)])
+    # Each column's distance from the rest of the basis, which a swap multiplies by its multiple.
+    distances = solve(factor, np.eye(len(basis))).diagonal() ** -0.5
     for turn, column in enumerate(outside.tolist()):
         equal = multiples[turn]
-        falling = ((equal < -_NEGLIGIBLE) & (basis >= free)).nonzero()[0]
+        falling = ((equal * distances < -(_DEPENDENT**0.5)) & (basis >= free)).nonzero()[0]
         room = amounts[basis[falling]] / -equal[falling]
         moved = min(amounts[column], room.min(initial=np.inf))
         amounts[basis] += moved * equal
@@ -122,6 +126,7 @@ def _trade(gram: Floats, amounts: Floats, basis: Indices, free: int) -> None:
         if amounts[column] > 0:
             place = falling[room.argmin()]
             amounts[basis[place]], basis[place] = 0.0, column
+            distances[place] *= -equal[place]
             later = multiples[turn + 1 :]
             shares = later[:, place] / equal[place]
             later -= shares[:, None] * equal
