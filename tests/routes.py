@@ -10,7 +10,7 @@ from scipy.sparse.linalg import LinearOperator
 from lasso_witness._model import coded_gram, operators
 from lasso_witness._proof.exact import budget
 from lasso_witness._proof.verifier import Verifier
-from lasso_witness._search import rough, scout, search, sketch, solver, wide
+from lasso_witness._search import preview, rough, scout, search, sketch, solver, wide
 from lasso_witness._support import inputs, streams
 
 ROUTES = ["usual", "growing", "scout", "tall", "refinement", "corrupted", "sketch"]
@@ -147,6 +147,7 @@ def route(name, seed=0):
             patch.multiple(operators, _TALL_ENTRIES=0, _TALL_RATIO=0),
             patch.multiple(operators, _LEAST_GRAM_ENTRIES=0, _FEW_USED=0),
             patch.object(search, "_DEEP", -np.inf),
+            patch.multiple(preview, ROWS_A_COLUMN=np.inf if seed % 2 else 0, _EVERY=2),
             patch.object(search, "WHOLE_GRAM", 0),
             *roughly,
         ],

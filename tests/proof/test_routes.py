@@ -14,7 +14,7 @@ from lasso_witness._proof.exact.refinement import Equations
 from lasso_witness._proof.exact.tiers import ExactTiers
 from lasso_witness._proof.floating.working_set import WorkingSet
 from lasso_witness._proof.verifier import Verifier
-from lasso_witness._search import pivoting, scout, solver
+from lasso_witness._search import pivoting, preview, scout, solver
 from lasso_witness._search.sketch import Sketch
 from lasso_witness._support.streams import ArrayStream, OperatorStream
 
@@ -51,6 +51,7 @@ LANDMARKS = {
     "tall": [
         (Verifier, "check_roughly", is_something),
         (WorkingSet, "_stream_products", anything),
+        (preview, "solve_sample", anything),
         (dense_sums, "add_columns", anything),
         (dense_sums, "combine_in_rows", anything),
     ],

@@ -12,7 +12,7 @@ import numpy as np
 from .._proof.claims import Claims
 from .._proof.floating.working_set import Evaluation, WorkingSet
 from .._support.arrays import Floats, Indices, Mask
-from . import sketch
+from . import preview, sketch
 from .active_set import ActiveSet
 from .scout import scout
 from .shortlist import dual_sizes, most_promising
@@ -142,7 +142,10 @@ class Search(PathSearch):
             return None
         if not scaled.X.tall:
             return self._approach(lam)
-        deep = 2 * np.count_nonzero(dual_sizes(scaled, scaled.with_y, lam) > _DEEP) > scaled.width
+        size = dual_sizes(scaled, scaled.with_y, lam)
+        if preview.suits(scaled, size):
+            return preview.solve_sample(scaled, lam)
+        deep = 2 * np.count_nonzero(size > _DEEP) > scaled.width
         return (np.arange(scaled.width), np.zeros(scaled.width)) if deep else None
 
     def one(self, lam: float, start: tuple[Indices, Floats] | None = None) -> Candidates:
