@@ -26,13 +26,20 @@ from lasso_witness._model.lanes import (
 TESTS = Path(__file__).parents[1]
 USERS = [
     "model/test_lanes.py::test_each_lane_is_computed_alone",
+    "model/test_operators.py::test_the_dense_kernels_are_exact_on_integers",
     "model/test_operators.py::test_the_sparse_kernels_are_exact_on_integers",
     "proof/test_rough_bound.py::test_the_gram_matrix_is_that_of_the_codes",
     "proof/test_rounding_bounds.py::test_cholesky_matches_lapack_and_skips_a_dependent_column",
     "search/test_scout.py",
     "search/test_triangular.py",
 ]
-AVX2 = "+avx,+avx2,+fma"
+# Features, and the bytes in a value of lanes. The last asks for wide lanes and then withdraws
+# the instructions, so that any machine can run them, built from narrow registers.
+PROCESSORS = [
+    ("", 32),
+    pytest.param("+avx,+avx2,+fma", 32, marks=pytest.mark.slow),
+    ("+avx512bw,-avx512f", 64),
+]
 
 
 @kernel()
@@ -57,12 +64,12 @@ def test_each_lane_is_computed_alone(count):
 
 
 @pytest.mark.skipif(platform.machine() not in {"x86_64", "AMD64"}, reason="names x86 features")
-@pytest.mark.parametrize("features", ["", pytest.param(AVX2, marks=pytest.mark.slow)])
-def test_a_processor_with_narrower_registers(features, tmp_path):
-    if features and lanes.BYTES < 64:
-        pytest.skip("the other tests ran with these registers")
+@pytest.mark.parametrize(("features", "width"), PROCESSORS)
+def test_a_processor_with_other_registers(features, width, tmp_path):
     settings = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": features}
     environment = os.environ | settings | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    ask = [sys.executable, "-c", f"import {lanes.__name__} as lanes; print(lanes.BYTES)"]
+    assert int(subprocess.check_output(ask, env=environment)) == width
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *USERS]
     done = subprocess.run(command, cwd=TESTS, env=environment, capture_output=True, check=False)
     assert done.returncode == 0, done.stdout.decode()

@@ -35,6 +35,12 @@ def test_the_dense_kernels_are_exact_on_integers(order, n, p, monkeypatch):
     for count in {0, p // 5, p}:
         coef = rng.integers(1, 99, p) * rng.choice([-1, 1], p) * (rng.permutation(p) < count)
         assert_array_equal(X.combine(coef[None].astype(float))[0], whole @ coef)
+        # Beside a large mean, only shifting each entry first keeps the sum exact.
+        shift, order_used = rng.integers(-99, 99, p), rng.permutation(p + 1)
+        moved = as_operator((whole + 2**50).astype(float, order=order))
+        coefs = np.append(coef, 7.0)[None, order_used]
+        fitted = moved.combine_shifted(order_used, shift + 2.0**50, coefs)
+        assert_array_equal(fitted, [(whole - shift) @ coef + 7])
 
     columns = rng.permutation(p)[: max(1, p - 1)]
     for rows in (slice(None), slice(n // 2, n + 5)):
@@ -58,6 +64,13 @@ def test_the_sparse_kernels_are_exact_on_integers(n, p, fill):
         assert_array_equal(squares, counted @ whole**2)
         assert_array_equal(products, vector @ whole)
     assert_array_equal(X.correlate(vector[None].astype(float)), [vector @ whole])
+
+    shift, chosen = rng.integers(-2, 3, p).astype(float), rng.permutation(p + 1)
+    block = X.gather(chosen, shift)
+    assert_array_equal(block.toarray(), np.c_[whole - shift, np.ones(n)].T[chosen])
+    assert sparse.csr_array(
+        (block.data, block.indices, block.indptr), (p + 1, n)
+    ).has_sorted_indices
 
     left, right = rng.permutation(p), rng.permutation(p)[: max(1, p // 2)]
     out = np.full((p + 2, p + 2), np.nan)[1:-1, : len(right)]

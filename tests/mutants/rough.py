@@ -18,6 +18,7 @@ MUTANTS = [
         ("only the last strip counts", "out[row, column] +=", "out[row, column] ="),
         ("a product takes one unit twice", "units[row] * units[column]", "units[row] * units[row]"),
         ("the diagonal is skipped", "_PANEL, i + 4)", "_PANEL, i)"),
+        ("rows of a tile are skipped", "i + 4, SUM_ROWS)", "i + 4 - SUM_ROWS, SUM_ROWS)"),
         ("arrays need not match", "raise ValueError(msg)", "return"),
     ),
     *edits(ROUGH, TESTS,

@@ -21,7 +21,7 @@ from .jit import (
     kernel,
     unsigned,
 )
-from .lanes import DOUBLES, SHORTS, Lanes, add_pairs, load, spread, store_codes, total
+from .lanes import DOUBLES, SHORTS, SUM_ROWS, Lanes, add_pairs, load, spread, store_codes, total
 
 OutCodes: TypeAlias = Annotated[Any, array(np.int16, 2, writable=True)]
 Four: TypeAlias = tuple[Lanes, Lanes, Lanes, Lanes]
@@ -84,19 +84,29 @@ def _encode(
 
 @kernel()
 def _add_products(codes: OutCodes, length: Count, units: InVector, out: OutMatrix) -> None:
-    zero = spread(np.int32(0))
     for panel in range(0, len(codes), _PANEL):
         for i in range(panel, len(codes), 4):
             for j in range(panel, min(panel + _PANEL, i + 4), 4):
-                first = second = third = fourth = (zero, zero, zero, zero)
-                for row in range(0, length, SHORTS):
-                    (a, b, c, d), others = _load_four(codes, i, row), _load_four(codes, j, row)
-                    first, second = _add_four(first, a, others), _add_four(second, b, others)
-                    third, fourth = _add_four(third, c, others), _add_four(fourth, d, others)
-                _finish_four(first, units, i, j, out)
-                _finish_four(second, units, i + 1, j, out)
-                _finish_four(third, units, i + 2, j, out)
-                _finish_four(fourth, units, i + 3, j, out)
+                for top in range(i, i + 4, SUM_ROWS):
+                    _add_tile(codes, length, units, top, j, out)
+
+
+@kernel(inner=True)
+def _add_tile(codes: Any, length: int, units: Floats, i: int, j: int, out: Floats) -> None:
+    zero = spread(np.int32(0))
+    first = second = third = fourth = (zero, zero, zero, zero)
+    for row in range(0, length, SHORTS):
+        others = _load_four(codes, j, row)
+        first = _add_four(first, load(codes, (i, row)), others)
+        second = _add_four(second, load(codes, (i + 1, row)), others)
+        if SUM_ROWS == 4:
+            third = _add_four(third, load(codes, (i + 2, row)), others)
+            fourth = _add_four(fourth, load(codes, (i + 3, row)), others)
+    _finish_four(first, units, i, j, out)
+    _finish_four(second, units, i + 1, j, out)
+    if SUM_ROWS == 4:
+        _finish_four(third, units, i + 2, j, out)
+        _finish_four(fourth, units, i + 3, j, out)
 
 
 @kernel(inner=True)

@@ -19,7 +19,7 @@ from .jit import (
     unsigned,
 )
 from .jit import add_product as add
-from .lanes import prefetch
+from .lanes import SUM_ROWS, prefetch
 
 Four: TypeAlias = tuple[float, float, float, float]
 
@@ -65,30 +65,35 @@ def survey_rows(
 
 
 @kernel()
-def add_columns(columns: InMatrix, used: InIndices, coef: InVector, out: OutVector) -> None:
-    """Add some of the columns to ``out``, each times its own entry of ``coef``."""
+def add_columns(
+    columns: InMatrix, used: InIndices, shift: InVector, coef: InVector, out: OutVector
+) -> None:
+    """Add some of the columns to ``out``, each less its shift and times its entry of ``coef``."""
     whole = len(used) - len(used) % 4
     for first in range(0, whole, 4):
         a, b, c, d = used[first], used[first + 1], used[first + 2], used[first + 3]
         wa, wb, wc, wd = coef[a], coef[b], coef[c], coef[d]
+        sa, sb, sc, sd = shift[a], shift[b], shift[c], shift[d]
         for i in range(len(out)):
             xa, xb, xc, xd = _entries(columns, (a, b, c, d), i)
-            out[i] += wa * xa + wb * xb + wc * xc + wd * xd
+            out[i] += wa * (xa - sa) + wb * (xb - sb) + wc * (xc - sc) + wd * (xd - sd)
     for place in range(whole, len(used)):
         j = used[place]
         for i in range(len(out)):
-            out[i] += coef[j] * columns[j, i]
+            out[i] += coef[j] * (columns[j, i] - shift[j])
 
 
 @kernel()
-def combine_in_rows(rows: InMatrix, used: InIndices, coef: InVector, out: OutVector) -> None:
+def combine_in_rows(
+    rows: InMatrix, used: InIndices, shift: InVector, coef: InVector, out: OutVector
+) -> None:
     """Fill in what `add_columns` would add, for a matrix that is stored by rows."""
     for i in range(len(out)):
         total = 0.0
         for place in range(len(used)):
             j = unsigned(used[place])
             prefetch(rows, (i + _BAND, j))
-            total += coef[j] * rows[i, j]
+            total += coef[j] * (rows[i, j] - shift[j])
         out[i] = total
 
 
@@ -119,7 +124,7 @@ def fill_gram(block: InMatrix, out: OutMatrix) -> None:
     """Add the products of a block's rows to a lower triangle with three spare rows and columns."""
     size, length = block.shape
     for start in range(0, length, _RUN):
-        for top in range(0, size, 4):
+        for top in range(0, size, SUM_ROWS):
             upper = _four_from(top, size)
             for left in range(0, top + 1, 4):
                 lower = _four_from(left, size)
@@ -128,12 +133,14 @@ def fill_gram(block: InMatrix, out: OutMatrix) -> None:
                     a, b, c, d = _entries(block, upper, i)
                     others = _entries(block, lower, i)
                     first, second = _add_four(first, a, others), _add_four(second, b, others)
-                    third, fourth = _add_four(third, c, others), _add_four(fourth, d, others)
+                    if SUM_ROWS == 4:
+                        third, fourth = _add_four(third, c, others), _add_four(fourth, d, others)
                 for step in range(4):
                     out[top, left + step] += first[step]
                     out[top + 1, left + step] += second[step]
-                    out[top + 2, left + step] += third[step]
-                    out[top + 3, left + step] += fourth[step]
+                    if SUM_ROWS == 4:
+                        out[top + 2, left + step] += third[step]
+                        out[top + 3, left + step] += fourth[step]
 
 
 @kernel()

@@ -29,6 +29,8 @@ def _register_bytes() -> int:
 
 BYTES = _register_bytes()
 DOUBLES, SINGLES, SHORTS = BYTES // 8, BYTES // 4, BYTES // 2
+# Processors with narrow registers also have only sixteen, too few to hold four rows of four sums.
+SUM_ROWS = 4 if BYTES == 64 else 2
 
 
 class _Type(numba.types.Type):  # type: ignore[misc]
@@ -118,10 +120,10 @@ def store_codes(_: Any, codes: Any, place: Any, lanes: Any) -> Any:
     """Round lanes of floats to the nearest 16-bit integers, which must be in range."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        # Beside this number floats are whole, and their last bits hold the integer itself.
-        whole = builder.fadd(arguments[2], arguments[2].type([1.5 * 2.0**52] * DOUBLES))
-        bits = builder.bitcast(whole, ir.VectorType(ir.IntType(64), DOUBLES))
-        short = builder.trunc(bits, ir.VectorType(ir.IntType(16), DOUBLES))
+        kind = ir.FunctionType(arguments[2].type, [arguments[2].type])
+        rint = cgutils.get_or_insert_function(builder.module, kind, f"llvm.rint.v{DOUBLES}f64")
+        whole = builder.call(rint, [arguments[2]])
+        short = builder.fptosi(whole, ir.VectorType(ir.IntType(16), DOUBLES))
         builder.store(
             short, _address(context, builder, signature.args, arguments, short.type), align=1
         )

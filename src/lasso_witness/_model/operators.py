@@ -90,6 +90,11 @@ class Operator(ABC):
         fitted: Floats = coefs @ self._transpose
         return fitted
 
+    def combine_shifted(self, columns: Indices, shift: Floats, coefs: Floats) -> Floats:
+        """Return ``coefs @ gather(columns, shift)`` for distinct columns, without a large copy."""
+        strips = self.strips(len(columns), 256) if self.tall else [ALL_ROWS]
+        return np.hstack([coefs @ self.gather(columns, shift, rows) for rows in strips])
+
     def guess(self, vectors: Floats) -> Floats:
         """Do as `correlate` for a search, in the quickest way and with no bound on the error."""
         return self.correlate(vectors)
@@ -162,16 +167,17 @@ class Dense(Operator):
         return ((slice(width), rows) for rows in self.strips(width, LINE_FLOATS))
 
     def combine(self, coefs: Floats) -> Floats:
-        if coefs.shape != (1, self.p):
+        few = self._by_columns or _FEW_USED * np.count_nonzero(coefs) < self.p
+        if coefs.shape != (1, self.p) or not few:
             return super().combine(coefs)
-        coef, fitted = coefs[0].astype(np.float64), np.zeros((1, self.n))
-        used = np.flatnonzero(coef)
-        if self._by_columns:
-            dense_sums.add_columns(self._transpose, used, coef, fitted[0])
-        elif _FEW_USED * len(used) < self.p:
-            dense_sums.combine_in_rows(self.matrix, used, coef, fitted[0])
-        else:
-            return super().combine(coefs)
+        return self._combine_one(np.zeros(self.p), coefs[0].astype(np.float64))
+
+    def combine_shifted(self, columns: Indices, shift: Floats, coefs: Floats) -> Floats:
+        if coefs.shape != (1, len(columns)) or not isinstance(self.stored, np.ndarray):
+            return super().combine_shifted(columns, shift, coefs)
+        coef = np.zeros(self.p + 1)
+        coef[columns] = coefs[0]
+        fitted: Floats = self._combine_one(shift, coef[:-1]) + coef[-1]
         return fitted
 
     def correlate(self, vectors: Floats) -> Floats:
@@ -239,6 +245,14 @@ class Dense(Operator):
     @cached_property
     def _numbers(self) -> Indices:
         return read_only(np.arange(self.p))
+
+    def _combine_one(self, shift: Floats, coef: Floats) -> Floats:
+        used, fitted = np.flatnonzero(coef), np.zeros((1, self.n))
+        if self._by_columns:
+            dense_sums.add_columns(self._transpose, used, shift, coef, fitted[0])
+        else:
+            dense_sums.combine_in_rows(self.matrix, used, shift, coef, fitted[0])
+        return fitted
 
     def _copy_out(self, columns: Indices, rows: slice) -> Floats:
         strip = self.matrix[rows]
@@ -355,10 +369,10 @@ class Sparse(Operator):
         if not shift.any():
             return block
         block.data[np.repeat(ones, np.diff(block.indptr))] = 0.0
-        as_sparse = scipy.sparse.csr_array
-        shifted = block - as_sparse(shift[:, None]) @ as_sparse(np.ones((1, self.n)))
-        shifted.sort_indices()  # so that its transpose can be an operator too
-        return shifted
+        # With sorted rows on both sides SciPy merges them, and the result is sorted too.
+        filled, starts = shift[shift != 0], self.n * np.append(0, np.cumsum(shift != 0))
+        entries = filled.repeat(self.n), np.tile(np.arange(self.n), len(filled)), starts
+        return block - scipy.sparse.csr_array(entries, shape=block.shape)
 
     def cross(self, left: Any, right: Any, out: Floats) -> None:
         if (left.shape[1], out.shape) != (right.shape[1], (left.shape[0], right.shape[0])):

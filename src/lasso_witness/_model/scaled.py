@@ -132,8 +132,7 @@ class ScaledProblem:
             padded = np.zeros((len(coefs), self.p))
             padded[:, columns] = coefs
             return self.X.combine(padded)
-        strips = self.X.strips(len(columns), 256) if self.X.tall else [ALL_ROWS]
-        return np.hstack([coefs @ self.gather(columns, rows) for rows in strips])
+        return self.X.combine_shifted(columns, self.shift, coefs)
 
     def user_coefs(self, columns: Indices, coefs: Floats) -> tuple[Floats, Floats]:
         """Convert rows of coefficients on some columns; return them and the intercepts.

@@ -223,9 +223,11 @@ class WorkingSet:
     def _stream_products(self, old: int) -> None:
         """Fill the new rows of the Gram matrix for tall X, where the set may be most of X."""
         scaled, size = self.scaled, len(self)
-        total, part = np.zeros((2, size - old, size))
+        # A block times itself takes half the work, which pays for repeating a few old rows.
+        first = 0 if 2 * old <= size and scaled.row_weight is None else old
+        total, part = np.zeros((2, size - first, size))
         for rows in scaled.X.strips(size, LEAST_STRIP):
             strip = scaled.gather(self.columns, rows)
-            scaled.X.cross(scaled.weigh(strip[old:] if old else strip, rows), strip, part)
+            scaled.X.cross(scaled.weigh(strip[first:] if first else strip, rows), strip, part)
             total += part
-        self._gram[old:size, :size] = total
+        self._gram[old:size, :size] = total[old - first :]
