@@ -5,6 +5,7 @@ import pytest
 import scipy.sparse
 from memory_use import peak_bytes
 from numpy.testing import assert_allclose
+from routes import spy
 from sklearn.model_selection import LeaveOneOut
 
 import lasso_witness as lw
@@ -64,6 +65,26 @@ def test_a_sparse_argument_of_the_wrong_shape_is_never_made_dense(call):
 def test_work_beyond_the_machine_is_refused_with_its_size(call, monkeypatch):
     monkeypatch.setattr(memory, "machine_bytes", lambda: DENSE_BYTES / 2)
     assert_refused_early(call, MemoryError, "needs at least .* GB, but this machine has 0.064 GB")
+
+
+def test_intervals_are_refused_before_any_fit(monkeypatch):
+    rng = np.random.default_rng(0)
+    X = scipy.sparse.random_array((100_000, 30_000), density=1e-4, rng=rng, format="csc")
+    y = rng.normal(size=100_000)
+    with spy(WorkingSet, "add") as add:
+        with pytest.raises(ValueError, match=r"about 25,000 columns .* limit of 20,000"):
+            lw.debiased_lasso(X, y, columns=[0])
+        monkeypatch.setattr(memory, "machine_bytes", lambda: 2e9)
+        with pytest.raises(MemoryError, match=r"of 40,000 rows, which needs at least 3\.2 GB"):
+            lw.debiased_lasso(X[:40_000], y[:40_000], columns=[0])
+    assert not add.called
+
+
+def test_the_refit_for_intervals_is_refused_before_it_is_made_dense(monkeypatch):
+    X = scipy.sparse.random_array((N, 100), density=0.01, rng=np.random.default_rng(0))
+    monkeypatch.setattr(memory, "machine_bytes", lambda: 8 * N * 200)
+    with pytest.raises(MemoryError, match=r"Factorising \d+ columns of 4000 rows"):
+        lw.debiased_lasso(X, np.sin(np.arange(N)))
 
 
 def test_nothing_is_refused_where_the_memory_is_unknown(monkeypatch):

@@ -14,10 +14,11 @@ import scipy
 from .._model.penalty import L1
 from .._model.problem import Problem
 from .._model.scaled import ScaledProblem
-from .._proof.floating.working_set import WorkingSet
+from .._proof.floating.working_set import MAX_COLUMNS, WorkingSet
 from .._search.scaled_lasso import ScaledLasso
 from .._search.search import Candidates, Search
 from .._support.arrays import Floats, Indices, Mask, to_dense
+from .._support.memory import require_memory, require_room_to_factor
 from .scores import CHANCE_COLUMNS_A_ROW, chance_correlation, chance_share, score_level
 
 # How many unrelated columns would pass the scaled lasso's penalty, and the second look's t test.
@@ -42,6 +43,7 @@ class LeastSquares(NamedTuple):
     @classmethod
     def on(cls, scaled: ScaledProblem, columns: Indices) -> "LeastSquares":
         """Fit on these columns."""
+        require_room_to_factor(scaled.n, len(columns))
         basis, triangle = np.linalg.qr(to_dense(scaled.gather(columns)).T)
         extractors = scipy.linalg.solve_triangular(triangle, basis.T)
         residual = scaled.y - basis @ (scaled.y @ basis)
@@ -62,6 +64,7 @@ def select_and_refit(problem: Problem, spread: Floats, noise: float | None) -> L
     """Select by a lasso. ``spread`` is each column's size, and ``noise`` is in the user's units."""
     problem = _with_sizes(problem, spread)
     scaled = problem.scaled
+    _require_room(problem)
     if noise is not None or not scaled.y.any():
         # Spare columns cannot shrink a noise that is known, so here the choice is generous.
         share = chance_share(problem, CHANCE_COLUMNS_A_ROW * problem.n)
@@ -81,6 +84,18 @@ def select_and_refit(problem: Problem, spread: Floats, noise: float | None) -> L
     second = LeastSquares.on(scaled, kept)
     decisive = second.noise < _DECISIVE_GAIN * first.noise
     return second if decisive and _is_identifiable(problem, kept) else first
+
+
+def _require_room(problem: Problem) -> None:
+    """Refuse at once if the columns that a generous penalty lets in by chance cannot be held."""
+    count = int(min(CHANCE_COLUMNS_A_ROW * problem.n, problem.penalty.penalised.sum()))
+    subject = f"debiased_lasso may refit about {count:,} columns of {problem.n:,} rows"
+    remedy = "use fewer rows or columns, or stability_selection"
+    if count > MAX_COLUMNS:
+        msg = f"{subject}, which is past the solver's limit of {MAX_COLUMNS:,} columns; {remedy}."
+        raise ValueError(msg)
+    # The refit holds three dense copies of them. Count one, since fewer columns may come in.
+    require_memory(problem.n * count, f"{subject}, which", remedy)
 
 
 def _with_sizes(problem: Problem, spread: Floats) -> Problem:
