@@ -29,6 +29,7 @@ SECTIONS = [
     "single",
     "easy",
     "layouts",
+    "options",
     "path",
     "glmnet-path",
     "homotopy",
@@ -64,6 +65,8 @@ def measure(section, options):
         case "layouts":
             dense = [name for name in workloads.SINGLE if name not in workloads.SPARSE]
             return each([*dense, *workloads.EASY_ONES], speed.layouts)
+        case "options":
+            return each(workloads.WITH_OPTIONS, speed.options)
         case "path":
             rows = each(workloads.PATHS, speed.path)
             return rows and report.with_means(rows, "peer / ours")

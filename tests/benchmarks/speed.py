@@ -92,6 +92,25 @@ def layouts(work):
     return {"workload": work.name, **ratios}
 
 
+def options(work):
+    """Our time with each of the usual options, over our time with none."""
+    weights = np.random.default_rng(0).uniform(0.5, 1.5, work.n)
+    fit = partial(lw.lasso, work.X, work.y)
+    standard = {"intercept": True, "standardize": True}
+    lam = lw.lam_max(work.X, work.y, **standard) / work.ratio
+    calls = {
+        "intercept": partial(fit, work.lam, intercept=True),
+        "weights": partial(fit, work.lam, sample_weight=weights),
+        "intercept and standardize": partial(fit, lam, **standard),
+    }
+    for call in calls.values():
+        call()  # an option may have kernels of its own to compile
+    times = race({"none": partial(fit, work.lam), **calls}, budget=0.5)
+    return {"workload": work.name} | {
+        f"{name} / none": times[name] / times["none"] for name in calls
+    }
+
+
 def path(work):
     ours = partial(lw.lasso_path, work.X, work.y, work.lams)
     result = ours()

@@ -45,6 +45,7 @@ GENES = {
 EASY_REAL = {"diabetes_lars64": ("diabetes_lars64.csv", "y", 1, 100)}
 EASY_ONES = [*EASY, *EASY_REAL]
 SINGLE = [*GAUSSIAN, *SPARSE, *REAL]
+WITH_OPTIONS = ["independent", "wide", "tall", "sparse", "wheat", "narrow"]
 PATHS = ["independent", "correlated", "wide", "riboflavin", *GENES]
 # With two classes or counts, and an intercept. The fields are those of GAUSSIAN and REAL.
 CLASSES = {

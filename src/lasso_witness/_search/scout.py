@@ -76,7 +76,7 @@ class _Stock(ABC):
 class _CodedStock(_Stock):
     """A coarse copy of all of a dense X, which makes the later passes cheap."""
 
-    sweep_level, spare_level, few_violators = 0.9, 0.92, 40
+    sweep_level, spare_level, few_violators = 0.9, 0.94, 40
 
     def __init__(self, scaled: ScaledProblem) -> None:
         super().__init__(scaled)
