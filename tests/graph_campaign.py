@@ -248,7 +248,9 @@ def check(rng, X, lam, options, *, garbled=False, afresh=False):
         return [("fit", f"{fit.certificate.status}, but the oracle finds no minimiser")]
     found = [("fit", check_certificate(fit.certificate, oracle, fit.precision))]
     for claimed in claims(rng, fit.precision):
-        found.append(("claim", check_certificate(certify(claimed), oracle, claimed)))
+        with sums:  # other sums round the covariance differently, and may refuse a tiny lam
+            certificate = certify(claimed)
+        found.append(("claim", check_certificate(certificate, oracle, claimed)))
     return found
 
 
