@@ -167,13 +167,13 @@ class Dense(Operator):
         return ((slice(width), rows) for rows in self.strips(width, LINE_FLOATS))
 
     def combine(self, coefs: Floats) -> Floats:
-        few = self._by_columns or _FEW_USED * np.count_nonzero(coefs) < self.p
-        if coefs.shape != (1, self.p) or not few:
-            return super().combine(coefs)
-        return self._combine_one(np.zeros(self.p), coefs[0].astype(np.float64))
+        one = coefs.shape == (1, self.p)
+        if one and (self._by_columns or _FEW_USED * np.count_nonzero(coefs) < self.p):
+            return self._combine_one(np.zeros(self.p), coefs[0].astype(np.float64))
+        return super().combine(coefs)
 
     def combine_shifted(self, columns: Indices, shift: Floats, coefs: Floats) -> Floats:
-        if coefs.shape != (1, len(columns)) or not isinstance(self.stored, np.ndarray):
+        if coefs.shape != (1, len(columns)):
             return super().combine_shifted(columns, shift, coefs)
         coef = np.zeros(self.p + 1)
         coef[columns] = coefs[0]
@@ -290,6 +290,8 @@ class Streamed(Dense):
         used = np.flatnonzero(np.atleast_2d(coefs).any(axis=0))
         stream = self.stored if len(used) == self.p else self.stored[:, used]
         return np.ascontiguousarray((stream @ coefs[..., used].T).T)
+
+    combine_shifted = Operator.combine_shifted  # the kernels need the whole array
 
     def guess(self, vectors: Floats) -> Floats:
         products = self.stored.adjoint(vectors) if self.computed else None

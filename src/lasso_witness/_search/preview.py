@@ -15,7 +15,7 @@ _EVERY, _LEAST_RUNS, _LONGEST_RUN = 24, 4, 1024
 # With fewer rows than this for each column, the sample's noise selects most of them.
 ROWS_A_COLUMN = 400
 # If the sample selects more than this share, leaving out the rest is not worth a second round.
-MOST_SELECTED = 0.7
+_MOST_SELECTED = 0.7
 
 
 def suits(scaled: ScaledProblem, size: Floats) -> bool:
@@ -44,5 +44,5 @@ def solve_sample(scaled: ScaledProblem, lam: float) -> tuple[Indices, Floats]:
     solver = ActiveSet()
     solver.extend_on(scaled, columns, gram, linear)
     solver.solve(share * lam)
-    kept = solver.factored | (solver.k > MOST_SELECTED * size)
+    kept = solver.factored | (solver.k > _MOST_SELECTED * size)
     return columns[kept], solver.coef[kept]
